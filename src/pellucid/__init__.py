@@ -1,0 +1,1 @@
+"""Medical image classifiers that are interpretable by design."""

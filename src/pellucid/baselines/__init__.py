@@ -1,0 +1,1 @@
+"""The black-box and hand-crafted models that the papers compare with."""

@@ -1,0 +1,1 @@
+"""A network that decides from named, visible concepts alone."""

@@ -1,0 +1,1 @@
+"""Contour features with a linear model or a tree."""

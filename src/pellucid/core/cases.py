@@ -1,0 +1,78 @@
+"""Cases and cohorts: where the images are, and what is known about them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+
+import numpy as np
+
+from pellucid.core.images import Spacing
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VALIDATION = "validation"
+    TEST = "test"
+
+
+@dataclass(frozen=True)
+class Case:
+    """One image, not yet read."""
+
+    id: str
+    path: Path
+    label: str | None = None
+    patient: str | None = None
+    split: Split | None = None
+    mask: Path | None = None
+    concepts: Mapping[str, bool] = field(default_factory=dict)  # an unknown concept has no entry
+    columns: Mapping[str, str] = field(default_factory=dict)  # the sheet's other columns
+    spacing: Spacing | None = None  # given by the user
+    series: str | None = None  # chooses among several DICOM series
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A case that could not be used, and why."""
+
+    id: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Cases with their class and concept names. Of two ordered classes, the second is the positive one."""
+
+    cases: tuple[Case, ...]
+    classes: tuple[str, ...] = ()
+    concepts: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+    def take(self, rows: Iterable[int]) -> "Cohort":
+        return replace(self, cases=tuple(self.cases[row] for row in rows))
+
+    def where(self, *splits: Split | None) -> "Cohort":
+        return replace(self, cases=tuple(case for case in self.cases if case.split in splits))
+
+    @property
+    def targets(self) -> np.ndarray:
+        """Each case's position in `classes`."""
+        position: dict[str | None, int] = {name: index for index, name in enumerate(self.classes)}
+        return np.array([position[case.label] for case in self.cases], dtype=np.int64)
+
+    @property
+    def groups(self) -> np.ndarray:
+        """One number a patient; a case with no patient stands alone."""
+        numbers: dict[str | int, int] = {}
+        keys = (case.patient or row for row, case in enumerate(self.cases))
+        return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
+
+    @property
+    def concept_targets(self) -> np.ndarray:
+        """(case, concept): 1, 0, or NaN for unknown."""
+        rows = [[case.concepts.get(name, np.nan) for name in self.concepts] for case in self.cases]
+        return np.array(rows, dtype=np.float32).reshape(len(self), len(self.concepts))

@@ -1,0 +1,21 @@
+"""The errors that a user can cause. Each message names the file, the cause and the remedy."""
+
+
+class PellucidError(Exception):
+    """A problem that the user can fix; shown without a traceback."""
+
+
+class InputError(PellucidError):
+    """A file or a data set cannot be used rightly."""
+
+
+class UsageError(PellucidError):
+    """The options do not fit together, or do not fit the data."""
+
+
+class ModelFileError(PellucidError):
+    """A model file is damaged, foreign or from a newer release."""
+
+
+class MissingExtraError(PellucidError):
+    """An optional dependency is not installed."""

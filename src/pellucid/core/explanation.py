@@ -1,0 +1,120 @@
+"""The one explanation: a baseline plus signed contributions that add up to the score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from pellucid.core.decision import DecisionRule, softmax
+from pellucid.core.places import Heatmap, Outlines, Picture
+
+
+@dataclass(frozen=True)
+class ConceptReading:
+    """What the model made of a concept, and what the head reads if a person says otherwise."""
+
+    probability: float
+    present: bool
+    weights: tuple[float, ...]  # by class: the evidence's effects are its value times these
+    value_if_absent: float
+    value_if_present: float
+    reliability: float | None = None  # the concept's AUC on cases that it was not fitted to
+    corrected: bool = False
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One named thing that was seen, and what it adds to each class's score."""
+
+    name: str
+    value: float
+    effects: tuple[float, ...]
+    meaning: str = ""  # plain words, where the name is not
+    unit: str = ""
+    usual: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # 10th to 90th percentile by class
+    condition: str = ""  # a tree's step, such as "above 12.5 mm"
+    concept: ConceptReading | None = None
+    place: Heatmap | Outlines | None = None
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """A piece of evidence's signed part in the score."""
+
+    evidence: Evidence
+    contribution: float
+
+    @property
+    def name(self) -> str:
+        return self.evidence.name
+
+    @property
+    def value(self) -> float:
+        return self.evidence.value
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """A decision. It is derived from its evidence, so the two cannot disagree.
+
+    With two classes, `score` is the calibrated log-odds of the positive class. With more, it is
+    the predicted class's margin over the runner-up. A tree's evidence is in the order of its path.
+    """
+
+    id: str
+    rule: DecisionRule
+    class_baselines: tuple[float, ...]
+    evidence: tuple[Evidence, ...]
+    notes: tuple[str, ...] = ()
+    unfamiliar: str = ""  # why the case is unlike the training data, if it is
+    picture: Picture | None = None
+
+    @cached_property
+    def class_scores(self) -> np.ndarray:
+        return np.sum([self.class_baselines, *(item.effects for item in self.evidence)], axis=0)
+
+    @cached_property
+    def contrast(self) -> tuple[int, int]:
+        return self.rule.contrast(self.class_scores)
+
+    @property
+    def prediction(self) -> str:
+        return self.rule.classes[int(self.rule.choose(self.class_scores))]
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        return dict(zip(self.rule.classes, softmax(self.class_scores).tolist(), strict=True))
+
+    @property
+    def probability(self) -> float:
+        """The predicted class's probability; under a sensitive threshold it can be below one half."""
+        return self.probabilities[self.prediction]
+
+    @property
+    def score(self) -> float:
+        favoured, rival = self.contrast
+        return float(self.class_scores[favoured] - self.class_scores[rival])
+
+    @property
+    def baseline(self) -> float:
+        favoured, rival = self.contrast
+        return self.class_baselines[favoured] - self.class_baselines[rival]
+
+    @property
+    def contributions(self) -> tuple[Contribution, ...]:
+        favoured, rival = self.contrast
+        return tuple(
+            Contribution(item, item.effects[favoured] - item.effects[rival]) for item in self.evidence
+        )
+
+    @property
+    def review_reasons(self) -> tuple[str, ...]:
+        reasons = [self.unfamiliar] if self.unfamiliar else []
+        if abs(self.score - self.rule.threshold) < self.rule.review_margin:
+            reasons.append("The score is near the threshold.")
+        return tuple(reasons)
+
+    @property
+    def review(self) -> bool:
+        return bool(self.review_reasons)

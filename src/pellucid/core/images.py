@@ -1,0 +1,64 @@
+"""Images in memory. Each is valid once built."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+
+Spacing = tuple[float, float, float]
+"""Millimetres between slices, rows and columns."""
+
+
+class Intensity(StrEnum):
+    """What a volume's numbers mean."""
+
+    HOUNSFIELD = "hounsfield"
+    GREY = "grey"  # 8-bit, already windowed
+    ARBITRARY = "arbitrary"  # MRI and anything else with no fixed scale
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    """A grey scan as (slice, row, column).
+
+    Where the file gives an orientation, the axes run towards the head, the back and the patient's left,
+    so a slice looks as a radiologist expects. `affine` then maps (slice, row, column, 1) to LPS millimetres.
+    """
+
+    voxels: np.ndarray
+    intensity: Intensity
+    spacing: Spacing | None = None
+    affine: np.ndarray | None = None
+    acquisition: Mapping[str, str] = field(default_factory=dict)  # modality, scanner, kernel; no patient tag
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.voxels.ndim != 3 or self.voxels.size == 0:
+            raise ValueError(f"Expected voxels as (slice, row, column), got shape {self.voxels.shape}.")
+        if self.spacing is not None and not all(0 < step < np.inf for step in self.spacing):
+            raise ValueError(f"Expected a positive spacing, got {self.spacing}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """An upright photograph as (row, column, RGB) bytes."""
+
+    pixels: np.ndarray
+    acquisition: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.pixels.dtype != np.uint8 or self.pixels.ndim != 3 or self.pixels.shape[2] != 3:
+            raise ValueError(f"Expected (row, column, 3) bytes, got {self.pixels.shape} {self.pixels.dtype}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """A region on its image's grid: (slice, row, column) for a volume, (row, column) for a photograph."""
+
+    inside: np.ndarray
+
+    def __post_init__(self) -> None:
+        if self.inside.dtype != np.bool_:
+            raise ValueError(f"Expected a boolean mask, got {self.inside.dtype}.")

@@ -1,0 +1,1 @@
+"""Splits, calibration, metrics and their intervals."""

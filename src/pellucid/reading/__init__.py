@@ -1,0 +1,1 @@
+"""Readers for scans, photographs, masks, label sheets and public data sets."""

@@ -1,0 +1,1 @@
+"""Pages, figures and text, drawn from core types alone."""

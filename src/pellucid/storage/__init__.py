@@ -1,0 +1,1 @@
+"""The model file, the feature cache and atomic writes."""
