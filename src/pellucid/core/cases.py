@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pellucid.core.images import Spacing
+from pellucid.core.images import Intensity, Spacing
 
 
 class Split(StrEnum):
@@ -30,6 +30,7 @@ class Case:
     columns: Mapping[str, str] = field(default_factory=dict)  # the sheet's other columns
     spacing: Spacing | None = None  # given by the user
     series: str | None = None  # chooses among several DICOM series
+    intensity: Intensity | None = None  # given by the user, where the values do not show it
 
 
 @dataclass(frozen=True)

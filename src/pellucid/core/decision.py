@@ -1,6 +1,8 @@
 """From class scores to a decision."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -38,3 +40,15 @@ class DecisionRule:
             return 1, 0
         first, second = np.argsort(-class_scores, kind="stable")[:2]
         return int(first), int(second)
+
+    @property
+    def weight_headings(self) -> tuple[str, ...]:
+        return tuple(f"Weight for {name}" for name in self.classes[bool(self.positive) :])
+
+    def spoken_weights(self, by_class: np.ndarray) -> list[float]:
+        """One number for each of `weight_headings`."""
+        return list((by_class[1:] - by_class[0] if self.positive else by_class).tolist())
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> "DecisionRule":
+        return cls(tuple(settings["classes"]), float(settings["threshold"]), float(settings["review_margin"]))

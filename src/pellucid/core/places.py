@@ -1,4 +1,4 @@
-"""Where evidence lies in the image. Coordinates are (x, y) in the picture's pixels, with centres at whole numbers."""
+"""Where evidence lies. Coordinates are (x, y) in the picture's pixels, with centres at whole numbers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ class Picture:
 class Heatmap:
     """A concept's map, from 0 (dark) to 1, on a scale that all cases share.
 
-    Its cells tile `box`: the left, top, right and bottom edges, where the whole picture is (0, 0, width, height).
+    Its cells tile `box`: left, top, right and bottom, where the whole picture is (0, 0, width, height).
     """
 
     values: np.ndarray

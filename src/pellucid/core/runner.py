@@ -1,8 +1,10 @@
 """Work over many cases: a pure function mapped over an executor, with progress and a cache."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -10,7 +12,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from pellucid.core.cases import Case, Failure
-from pellucid.core.errors import InputError
+from pellucid.core.errors import InputError, UsageError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -89,6 +91,25 @@ class Runner:
         finally:
             for future in pending:
                 future.cancel()
+
+
+def core_count() -> int:
+    """The cores that this process may use, which under a batch system is fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def threaded(jobs: int | None) -> Iterator[Runner]:
+    """A runner on `jobs` threads; None or -1 takes every core."""
+    jobs = core_count() if jobs is None or jobs == -1 else jobs
+    if jobs < 1:
+        raise UsageError(f"--jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
+    threads = ThreadPoolExecutor(jobs) if jobs > 1 else None
+    try:
+        yield Runner(threads, jobs)
+    finally:
+        if threads is not None:
+            threads.shutdown(wait=False, cancel_futures=True)
 
 
 def _attempt(function: Callable[[Case], Result], case: Case) -> Result | Failure:

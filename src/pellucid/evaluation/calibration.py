@@ -78,3 +78,15 @@ def threshold_for_sensitivity(positive_scores: np.ndarray, sensitivity: float) -
         raise UsageError(f"--sensitivity must be above 0 and at most 1, as in 0.95; got {sensitivity}.")
     rank = max(1, int((1 - sensitivity) * (len(positive_scores) + 1) + 1e-9))
     return float(np.sort(positive_scores)[rank - 1]) - 1e-9
+
+
+def calibrated_loss(class_scores: np.ndarray, targets: np.ndarray) -> float:
+    """Log loss after calibration, which compares models whose raw scores differ in scale."""
+    probabilities = softmax(fit_calibration(class_scores, targets).apply(class_scores))
+    return float(-np.log(probabilities[np.arange(len(targets)), targets] + 1e-300).mean())
+
+
+def usual_ranges(values: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """(value, class, 2): the 10th and 90th percentiles, which a reader holds a case against."""
+    ranges = [np.quantile(values[targets == label], [0.1, 0.9], axis=0) for label in np.unique(targets)]
+    return np.transpose(ranges, (2, 0, 1))

@@ -1,0 +1,97 @@
+"""DATA and INPUT: from a path that the user names to a cohort."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pellucid.core.cases import Case, Cohort
+from pellucid.core.classes import folded
+from pellucid.core.errors import InputError, UsageError
+from pellucid.reading.datasets.derm7pt import read_derm7pt
+from pellucid.reading.datasets.isic import read_isic
+from pellucid.reading.datasets.mosmed import read_mosmed
+from pellucid.reading.datasets.ph2 import read_ph2
+from pellucid.reading.datasets.union import read_union
+from pellucid.reading.folders import is_one_scan, read_folder
+from pellucid.reading.images import require_file
+from pellucid.reading.naming import default_ids, usual_spellings
+from pellucid.reading.options import ReadOptions
+from pellucid.reading.paths import SHEET_ENDINGS, bare_name, ends_with, entries, natural_key
+from pellucid.reading.refusals import decoding
+from pellucid.reading.sheets import read_sheet
+
+_PUBLIC_SETS = (read_union, read_derm7pt, read_ph2, read_mosmed, read_isic)
+
+
+def read_data(path: Path, options: ReadOptions) -> Cohort:
+    require_file(path)
+    cohort = _listed(path, options)
+    if cohort is None and not path.is_dir():
+        raise InputError(f"{path}: it is not a label sheet. Give a CSV or xlsx sheet, or a folder of cases.")
+    return _finished(read_folder(path) if cohort is None else cohort, options)
+
+
+def read_inputs(paths: Sequence[Path], options: ReadOptions) -> Cohort:
+    """Images, scans and DATA in any mixture. A missing image is left for its reader to refuse."""
+    listed = {path: _listed(path, options) for path in paths}
+    lone = [path for path in paths if listed[path] is None and (not path.is_dir() or is_one_scan(path))]
+    if options.mask is not None and (len(paths) != 1 or not lone):
+        raise UsageError("--mask goes with one image. For several, use a sheet with a 'mask' column.")
+    names = [bare_name(lone[0])] if len(lone) == 1 else default_ids([str(path) for path in lone])
+    mask = options.mask and options.mask.absolute()
+    for path, name in zip(lone, names, strict=True):
+        listed[path] = Cohort((Case(name, path.absolute(), mask=mask),))
+    parts = [listed[path] or read_folder(path) for path in paths]
+    merged = Cohort(
+        tuple(case for part in parts for case in part.cases),
+        concepts=tuple(dict.fromkeys(name for part in parts for name in part.concepts)),
+        notes=tuple(note for part in parts for note in part.notes),
+    )
+    return _finished(merged, options)
+
+
+def _listed(path: Path, options: ReadOptions) -> Cohort | None:
+    """The cohort of a sheet or a public data set."""
+    if not path.is_dir():
+        if not ends_with(path, SHEET_ENDINGS):
+            return None
+        require_file(path)
+        return read_sheet(path, options.columns)
+    with decoding(path, "a folder"):
+        sheets = [
+            file for file in entries(path) if file.stem.lower() == "labels" and ends_with(file, SHEET_ENDINGS)
+        ]
+    sheets = [sheet for sheet in sheets if sheet.suffix.lower() == ".csv"] or sheets
+    if len(sheets) > 1:
+        raise InputError(
+            f"{path}: it holds {' and '.join(sheet.name for sheet in sheets)}. Name the one to use."
+        )
+    if sheets:
+        return read_sheet(sheets[0], options.columns)
+    return next((cohort for read in _PUBLIC_SETS if (cohort := read(path, options)) is not None), None)
+
+
+def _finished(cohort: Cohort, options: ReadOptions) -> Cohort:
+    """Apply the options, and give each class one spelling."""
+    renamed = {folded(theirs): ours for theirs, ours in options.class_map.items()}
+    labels = [case.label and renamed.get(folded(case.label), case.label) for case in cohort.cases]
+    spellings = usual_spellings(filter(None, labels))
+    cases = [
+        replace(
+            case,
+            label=label and spellings[folded(label)],
+            series=case.series or options.series,
+            spacing=case.spacing or options.spacing,
+            intensity=options.intensity,
+        )
+        for case, label in zip(cohort.cases, labels, strict=True)
+    ]
+    notes = cohort.notes
+    wanted = {folded(name) for name in options.classes}
+    if wanted and (wanted != {"all"} or "all" in spellings):
+        for name in wanted - spellings.keys():
+            raise UsageError(f"--classes: the data has no '{name}'. It has {', '.join(spellings.values())}.")
+        cases = [case for case in cases if case.label and folded(case.label) in wanted]
+        notes = (*notes, f"Left out {len(cohort) - len(cases)} cases of other classes.")
+    classes = sorted({case.label for case in cases if case.label}, key=natural_key)
+    return replace(cohort, cases=tuple(cases), classes=tuple(classes), notes=notes)

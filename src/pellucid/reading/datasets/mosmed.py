@@ -1,0 +1,40 @@
+"""MosMedData (Morozov et al.): chest CT graded CT-0 to CT-4."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from pellucid.core.cases import Case, Cohort
+from pellucid.reading.cells import read_cells
+from pellucid.reading.folders import images_in
+from pellucid.reading.options import ReadOptions
+from pellucid.reading.paths import PathFinder, bare_name
+
+_TWO_CLASSES = {"CT-0": "CT-0", "CT-2": "CT-2+3", "CT-3": "CT-2+3"}
+
+
+def read_mosmed(folder: Path, options: ReadOptions) -> Cohort | None:
+    """Its masks are not used: they outline disease, and only in CT-1."""
+    root = next((root for root in (folder, folder / "COVID19_1110") if _is_mosmed(root)), None)
+    if root is None:
+        return None
+    registry = root / "dataset_registry.xlsx"
+    if registry.is_file():
+        cells = read_cells(registry, {"study_file", "category"}.issubset, "Use MosMedData's own registry.")
+        finder = PathFinder(root)
+        scans = [(finder.find(row["study_file"].lstrip("/")), row["category"]) for row in cells.records()]
+    else:
+        grades = sorted((root.absolute() / "studies").glob("CT-[0-4]"))
+        scans = [(path, grade.name) for grade in grades for path in images_in(grade)]
+    cases = [Case(bare_name(path), path, grade, columns={"grade": grade}) for path, grade in scans]
+    if options.classes or options.class_map:
+        return Cohort(tuple(cases))
+    kept = [replace(case, label=_TWO_CLASSES[case.label]) for case in cases if case.label in _TWO_CLASSES]
+    note = (
+        f"MosMedData: CT-0 against CT-2 and CT-3, which leaves out {len(cases) - len(kept)} of "
+        f"{len(cases)} scans. For the five grades, give --classes all."
+    )
+    return Cohort(tuple(kept), notes=(note,))
+
+
+def _is_mosmed(root: Path) -> bool:
+    return (root / "dataset_registry.xlsx").is_file() or (root / "studies/CT-0").is_dir()

@@ -1,0 +1,77 @@
+"""PH2 (Mendonça, Ferreira, Marques, Marçal and Rozeira)."""
+
+from pathlib import Path
+
+from pellucid.core.cases import Case, Cohort, Split
+from pellucid.reading.cells import read_cells
+from pellucid.reading.datasets import dermoscopy
+from pellucid.reading.options import ReadOptions
+from pellucid.reading.paths import PathFinder
+from pellucid.reading.refusals import decoding
+
+_IMAGES = "PH2 Dataset images"
+# The split of Patrício et al. (2023), by image number. PH2's makers give none.
+_VALIDATION = (
+    "008 009 027 061 076 101 105 133 161 173 175 197 198 204 285 360 368 372 375 378 388 398 410 413 424 "
+)
+_TEST = "004 014 018 025 031 080 088 120 132 137 149 157 171 207 226 331 339 356 383 392 395 409 421 431 435 "
+_CRITERIA = ("Pigment Network", "Dots/Globules", "Streaks", "Regression Areas", "Blue-Whitish Veil")
+
+
+def read_ph2(folder: Path, options: ReadOptions) -> Cohort | None:
+    root = next((root for root in (folder, folder / "PH2Dataset") if (root / _IMAGES).is_dir()), None)
+    if root is None:
+        return None
+    finder = PathFinder(root / _IMAGES)
+    cases = tuple(
+        Case(
+            id=name,
+            path=finder.find(f"{name}/{name}_Dermoscopic_Image/{name}.bmp"),
+            label="melanoma" if melanoma else "nevus",
+            split=_paper_split(name) if options.paper_split else None,
+            mask=finder.find(f"{name}/{name}_lesion/{name}_lesion.bmp"),
+            concepts=_concepts(*criteria),
+        )
+        for name, melanoma, criteria in _records(root)
+    )
+    return Cohort(cases, concepts=dermoscopy.PAPER_CONCEPTS)
+
+
+def _records(root: Path) -> list[tuple[str, bool, list[str]]]:
+    """From the text table or, where only that was kept, the workbook."""
+    text, workbook = root / "PH2_dataset.txt", root / "PH2_dataset.xlsx"
+    sheet = workbook if workbook.is_file() and not text.is_file() else text
+    cells = read_cells(sheet, lambda row: "Histological Diagnosis" in row, "Use PH2's own table.")
+    header = [cell.split("\n")[0].strip() for cell in cells.header]
+    records = [dict(zip(header, row, strict=True)) for _, row in cells.rows]
+    with decoding(sheet, "PH2's table"):
+        return [
+            (
+                name,
+                record.get("Clinical Diagnosis") == "2" or bool(record.get("Melanoma")),
+                [record[criterion] for criterion in _CRITERIA],
+            )
+            for record in records
+            if (name := record.get("Name") or record.get("Image Name", "")).startswith("IMD")
+        ]
+
+
+def _paper_split(name: str) -> Split:
+    if name[3:] in _TEST.split():
+        return Split.TEST
+    return Split.VALIDATION if name[3:] in _VALIDATION.split() else Split.TRAIN
+
+
+def _concepts(network: str, dots: str, streaks: str, regression: str, veil: str) -> dict[str, bool]:
+    concepts = {
+        dermoscopy.ATYPICAL_NETWORK: network == "AT",
+        dermoscopy.TYPICAL_NETWORK: network == "T",
+        dermoscopy.VEIL: veil == "P",
+        dermoscopy.REGULAR_DOTS: dots == "T",
+        dermoscopy.IRREGULAR_DOTS: dots == "AT",
+        dermoscopy.REGRESSION: regression == "P",
+    }
+    # PH2 does not say whether streaks are regular, so where it has them both concepts are unknown.
+    if streaks == "A":
+        concepts |= {dermoscopy.IRREGULAR_STREAKS: False, dermoscopy.REGULAR_STREAKS: False}
+    return concepts

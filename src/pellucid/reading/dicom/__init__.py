@@ -1,0 +1,1 @@
+"""DICOM series: finding their frames, ordering them in space, and decoding them."""

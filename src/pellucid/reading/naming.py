@@ -1,0 +1,30 @@
+"""Names for cases and classes."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from pellucid.core.classes import folded
+from pellucid.reading.paths import bare_name
+
+
+def default_ids(paths: Sequence[str]) -> list[str]:
+    """Each file's bare name or, where two files share one, as much of its path as tells them apart."""
+    files = [Path(path.replace("\\", "/")) for path in paths]
+    names = [bare_name(file) for file in files]
+    for depth in range(1, max((len(file.parts) for file in files), default=0) + 1):
+        holders = Counter(name for name, _ in set(zip(names, files, strict=True)))
+        if max(holders.values()) == 1:
+            return names
+        names = [
+            "/".join([*file.parent.parts[-depth:], bare_name(file)]) if holders[name] > 1 else name
+            for name, file in zip(names, files, strict=True)
+        ]
+    holders = Counter(name for name, _ in set(zip(names, files, strict=True)))
+    return [file.as_posix() if holders[name] > 1 else name for name, file in zip(names, files, strict=True)]
+
+
+def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """For each folded label, its commonest spelling; lower case wins a tie."""
+    counts = Counter(" ".join(label.split()) for label in labels)
+    return {folded(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}

@@ -1,0 +1,80 @@
+"""File names as people type them, and the kinds of file that they name."""
+
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
+NIFTI_ENDINGS = (".nii.gz", ".nii")
+ITK_ENDINGS = (".nrrd", ".nhdr", ".mha", ".mhd")
+DICOM_ENDINGS = (".dcm", ".dicom", ".ima")
+SHEET_ENDINGS = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".xlsm", ".xls", ".ods")
+IMAGE_ENDINGS = (*NIFTI_ENDINGS, *ITK_ENDINGS, *PICTURE_ENDINGS, *DICOM_ENDINGS, ".npy")
+
+
+def ends_with(path: Path, endings: tuple[str, ...]) -> bool:
+    return path.name.lower().endswith(endings)
+
+
+def bare_name(path: Path) -> str:
+    """The name less its image endings; other dots, as in a UID, stay."""
+    name = path.name or path.resolve().name
+    ending = next((ending for ending in IMAGE_ENDINGS if name.lower().endswith(ending)), "")
+    return name[: len(name) - len(ending)] or name
+
+
+def natural_key(name: str) -> list[str | int]:
+    """Sorts 2 before 10."""
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", name.casefold()))]
+
+
+def _visible(name: str) -> bool:
+    return not name.startswith(".") and name != "__MACOSX"
+
+
+def entries(folder: Path) -> list[Path]:
+    """A folder's visible files and subfolders, in natural order."""
+    visible = (path for path in folder.iterdir() if _visible(path.name))
+    return sorted(visible, key=lambda path: (natural_key(path.name), path.name))
+
+
+def files_below(folder: Path) -> list[Path]:
+    found = []
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = filter(_visible, subfolders)
+        found += [Path(parent, name) for name in names if _visible(name)]
+    return sorted(found, key=lambda path: (natural_key(str(path)), path))
+
+
+class PathFinder:
+    """Finds the file that a sheet means, whatever its slashes, letter case or way of composing accents."""
+
+    def __init__(self, base: Path) -> None:
+        self._base = base.absolute()
+        self._listings: dict[Path, dict[str, list[Path]]] = {}
+
+    def find(self, typed: str) -> Path:
+        """The one file that matches; failing that, the path as typed, for the reader to refuse."""
+        path = self._base / typed.replace("\\", "/")
+        if os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, it accepts names that are too long
+            return path
+        found = Path(path.anchor)
+        for part in path.parts[1:]:
+            exact = os.path.exists(found / part)  # noqa: PTH110
+            matches = [found / part] if exact else self._listing(found).get(_loose(part), [])
+            if len(matches) != 1:
+                return path
+            found = matches[0]
+        return found
+
+    def _listing(self, folder: Path) -> dict[str, list[Path]]:
+        if folder not in self._listings:
+            self._listings[folder] = {}
+            for path in folder.iterdir() if folder.is_dir() and os.access(folder, os.R_OK) else ():
+                self._listings[folder].setdefault(_loose(path.name), []).append(path)
+        return self._listings[folder]
+
+
+def _loose(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
