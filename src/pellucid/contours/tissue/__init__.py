@@ -1,0 +1,1 @@
+"""The default preset: contours of named tissue, in physical units, inside a region."""

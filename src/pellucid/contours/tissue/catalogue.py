@@ -1,0 +1,129 @@
+"""The default preset's filters and quantities, from which its columns and their wording derive."""
+
+from functools import cache
+from typing import NamedTuple
+
+from pellucid.contours.features import Feature, Scale
+from pellucid.core.images import Intensity
+
+_EVERYTHING = -1e9
+
+
+class Filter(NamedTuple):
+    name: str
+    meaning: str
+    cut: float
+    sign: int = 1  # -1 keeps what lies below the cut
+    plane: int = 0  # see kernel.Plan
+
+
+class Quantity(NamedTuple):
+    """A number for each slice. In `meaning` and the units, {} stands for the filter and the unit of length."""
+
+    name: str
+    meaning: str
+    unit: str = ""
+    length_power: int = 0
+    factor: float = 1.0
+    total: tuple[str, str] | None = None  # the meaning and unit of its sum over slices, times their spacing
+
+
+class Column(NamedTuple):
+    filter: int
+    quantity: int
+    over_slices: str
+
+
+TISSUE_FILTERS = (
+    Filter("region", "the whole region", _EVERYTHING),
+    Filter("air", "air (below -900 HU)", -900, -1),
+    Filter("aerated", "aerated tissue (below -600 HU)", -600, -1),
+    Filter("ground_glass", "ground glass or denser tissue (above -750 HU)", -750),
+    Filter("dense_ground_glass", "dense ground glass or denser tissue (above -500 HU)", -500),
+    Filter("solid", "solid tissue (above -300 HU)", -300),
+    Filter("fat", "fat or denser tissue (above -100 HU)", -100),
+    Filter("soft_tissue", "soft or denser tissue (above 20 HU)", 20),
+    Filter("enhancing", "enhancing or denser tissue (above 100 HU)", 100),
+    Filter("calcium", "calcium (above 200 HU)", 200),
+    Filter("dense_calcium", "dense calcium (above 400 HU)", 400),
+    Filter("denser_spots", "spots 40 HU denser than their surroundings", 40, 1, 1),
+    Filter("lucent_spots", "spots 40 HU less dense than their surroundings", -40, -1, 1),
+    Filter("much_denser_spots", "spots 120 HU denser than their surroundings", 120, 1, 1),
+    Filter("very_lucent_spots", "spots 120 HU less dense than their surroundings", -120, -1, 1),
+)
+GREY_FILTERS = (
+    Filter("region", "the whole region", _EVERYTHING),
+    *(
+        Filter(f"grey_{level}", f"areas brighter than grey level {level}", level)
+        for level in (16, 40, 64, 96, 128, 160, 192, 224, 245)
+    ),
+    *(
+        Filter(
+            f"{word}_{kind}_{step}",
+            f"{kind} {step} grey levels {word} than their surroundings",
+            sign * step,
+            sign,
+            plane,
+        )
+        for kind, plane, steps in (("specks", 1, (3, 10)), ("spots", 2, (3, 10, 30)))
+        for step in steps
+        for word, sign in (("brighter", 1), ("darker", -1))
+    ),
+)
+
+QUANTITIES = (
+    Quantity("area", "Area of {}", "{}²", 2, total=("Volume of {}", "{}³")),
+    Quantity("perimeter", "Length of the border of {}", "{}", 1, total=("Wall area of {}", "{}²")),
+    Quantity(
+        "piece_count", "Number of separate pieces of {}", total=("Joint height of the pieces of {}", "{}")
+    ),
+    Quantity("hole_count", "Number of holes in {}", total=("Joint height of the holes in {}", "{}")),
+    Quantity("largest_area", "Area within the largest piece of {}", "{}²", 2),
+    Quantity("share", "Share of the region taken by {}", "%", 0, 100),
+    Quantity("border_density", "Border of {}, for the region's size", "{} per 100 {}²", -1, 100),
+    Quantity("piece_density", "Pieces of {}, for the region's size", "per 1000 {}²", -2, 1000),
+    Quantity("hole_density", "Holes in {}, for the region's size", "per 1000 {}²", -2, 1000),
+    Quantity("raggedness", "Raggedness of the outlines of {}", "times a circle's"),
+    Quantity("elongation", "Elongation of the pieces of {}", "length to width"),
+    Quantity("spread", "Radius of the pieces of {}", "{}", 1),
+    Quantity("offset", "Distance from the region's centre to the pieces of {}", "{}", 1),
+)
+_OVER_SLICES = {
+    "mean": "averaged over slices",
+    "max": "in the slice where it is greatest",
+    "total": "over all slices",
+}
+
+
+def filters_for(intensity: Intensity) -> tuple[Filter, ...]:
+    return TISSUE_FILTERS if intensity is Intensity.HOUNSFIELD else GREY_FILTERS
+
+
+@cache
+def columns_for(intensity: Intensity) -> tuple[Column, ...]:
+    return tuple(
+        Column(number, at, over_slices)
+        for number in range(len(filters_for(intensity)))
+        for at, quantity in enumerate(QUANTITIES)
+        for over_slices in _OVER_SLICES
+        if over_slices != "total" or quantity.total
+    )
+
+
+@cache
+def catalogue_for(scale: Scale) -> tuple[Feature, ...]:
+    length = "mm" if scale.millimetres else "px"
+    features = []
+    for number, at, over_slices in columns_for(scale.intensity):
+        entry, quantity = filters_for(scale.intensity)[number], QUANTITIES[at]
+        summed = quantity.total if over_slices == "total" else None
+        meaning, unit = summed or (quantity.meaning, quantity.unit)
+        # Pixels are named in the column too, so that a table cannot pass them off as millimetres.
+        ending = "_px" if "{}" in unit and not scale.millimetres else ""
+        name = f"{entry.name}.{quantity.name}_{over_slices}{ending}"
+        features.append(
+            Feature(
+                name, meaning.format(entry.meaning), unit.replace("{}", length), _OVER_SLICES[over_slices]
+            )
+        )
+    return tuple(features)
