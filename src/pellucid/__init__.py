@@ -1,1 +1,83 @@
-"""Medical image classifiers that are interpretable by design."""
+"""Medical image classifiers that are interpretable by design. See docs/python.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pellucid.core.version import __version__
+
+# Loaded on first use, so that `pellucid --help` does not wait for NumPy.
+_HOMES = {
+    "audit": "workflows.auditing",
+    "check": "workflows.checking",
+    "compare": "workflows.comparing",
+    "crossval": "workflows.evaluating",
+    "evaluate": "workflows.evaluating",
+    "demo": "workflows.demo",
+    "features": "workflows.features",
+    "reproduce": "workflows.reproducing.grid",
+    "segment": "workflows.segmenting",
+    "train_segmenter": "workflows.segmenting",
+    "train": "workflows.training",
+    "load": "workflows.model",
+    "Model": "workflows.model",
+    "CaseReport": "workflows.case_report",
+    "read_data": "workflows.options",
+    "clear_cache": "workflows.running",
+    "ContourFeatures": "contours.transformer",
+    "Explanation": "core.explanation",
+    "Failure": "core.cases",
+    "PellucidError": "core.errors",
+}
+
+if TYPE_CHECKING:
+    from pellucid.contours.transformer import ContourFeatures
+    from pellucid.core.cases import Failure
+    from pellucid.core.errors import PellucidError
+    from pellucid.core.explanation import Explanation
+    from pellucid.workflows.auditing import audit
+    from pellucid.workflows.case_report import CaseReport
+    from pellucid.workflows.checking import check
+    from pellucid.workflows.comparing import compare
+    from pellucid.workflows.demo import demo
+    from pellucid.workflows.evaluating import crossval, evaluate
+    from pellucid.workflows.features import features
+    from pellucid.workflows.model import Model, load
+    from pellucid.workflows.options import read_data
+    from pellucid.workflows.reproducing.grid import reproduce
+    from pellucid.workflows.running import clear_cache
+    from pellucid.workflows.segmenting import segment, train_segmenter
+    from pellucid.workflows.training import train
+
+__all__ = [
+    "CaseReport",
+    "ContourFeatures",
+    "Explanation",
+    "Failure",
+    "Model",
+    "PellucidError",
+    "__version__",
+    "audit",
+    "check",
+    "clear_cache",
+    "compare",
+    "crossval",
+    "demo",
+    "evaluate",
+    "features",
+    "load",
+    "read_data",
+    "reproduce",
+    "segment",
+    "train",
+    "train_segmenter",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pellucid' has no attribute '{name}'")
+    return getattr(import_module(f"pellucid.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -35,9 +35,7 @@ def summarised(binary, quantities):
     white = cv2.countNonZero(binary) / binary.size
     statistics = np.zeros((5, 4))
     if len(quantities):
-        statistics = np.stack(
-            [take(quantities, axis=0) for take in (np.mean, np.var, np.max, np.min)], axis=1
-        )
+        statistics = np.stack([take(quantities, axis=0) for take in (np.mean, np.var, np.max, np.min)], axis=1)
     return np.array([white, white - white**2, len(quantities), *statistics.ravel()])
 
 
@@ -47,9 +45,7 @@ def binary_features(binary):
         x, y = contour[:, 0, 0], contour[:, 0, 1]
         gravity = (x.mean() + y.mean()) / 2
         irregularity = (((x - gravity) ** 2).mean() + ((y - gravity) ** 2).mean()) / 2
-        rows.append(
-            (cv2.arcLength(contour, True), cv2.contourArea(contour), len(contour), gravity, irregularity)
-        )
+        rows.append((cv2.arcLength(contour, True), cv2.contourArea(contour), len(contour), gravity, irregularity))
     return summarised(binary, np.array(rows))
 
 

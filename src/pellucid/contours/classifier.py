@@ -23,6 +23,7 @@ from pellucid.evaluation.familiarity import Familiarity
 
 # The paper preset has 276 features; drawing them all would make a page of hundreds of megabytes.
 _MOST_DRAWN = 20
+_REGION_NAMES = {Region.MASK: "the mask", Region.LUNGS: "the lungs, found automatically"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +65,7 @@ class ContourClassifier:
         volume, inside, region = self.extraction.load(case)
         columns = [column_of[part.name] for part in weightiest]
         picture, places = self.extraction.features.locate(volume, inside, columns, _MOST_DRAWN, runner.jobs)
-        if region is not Region.WHOLE:
-            read = "the mask" if region is Region.MASK else "the lungs, which were found automatically"
-            picture = replace(picture, caption=f"{picture.caption} The dashed line marks {read}.".strip())
+        picture = replace(picture, region_name=_REGION_NAMES.get(region, ""))
         evidence = tuple(replace(item, place=places[column_of[item.name]]) for item in explanation.evidence)
         return replace(explanation, evidence=evidence, picture=picture)
 
@@ -127,9 +126,7 @@ class ContourClassifier:
     def from_state(cls, state: ModelState) -> "ContourClassifier":
         settings, saved = state.settings, state.settings["extraction"]
         classifier = cls(
-            extraction=Extraction(
-                saved["preset"], saved["size"] and tuple(saved["size"]), Region(saved["region"])
-            ),
+            extraction=Extraction(saved["preset"], saved["size"] and tuple(saved["size"]), Region(saved["region"])),
             scale=Scale(Intensity(settings["scale"]["intensity"]), settings["scale"]["millimetres"]),
             one_slice=settings["one_slice"],
             coloured=settings["coloured"],

@@ -17,7 +17,6 @@ from pellucid.core.images import Intensity, Volume
 from pellucid.core.runner import Measurement, Runner
 from pellucid.reading.images import read_volume
 from pellucid.reading.masks import read_mask
-from pellucid.reading.refusals import MOST_PIXELS, MOST_VOXELS
 
 
 class Region(StrEnum):
@@ -49,20 +48,9 @@ class Extraction:
         if self.preset not in ("default", "paper"):
             raise UsageError(f"--preset is '{self.preset}'. Choose default or paper.")
         if self.size is not None and self.preset != "paper":
-            raise UsageError(
-                "--size goes with --preset paper. The default preset keeps each scan's real size."
-            )
+            raise UsageError("--size goes with --preset paper. The default preset keeps each scan's real size.")
         if self.preset == "paper" and self.region not in (Region.AUTO, Region.WHOLE):
-            raise UsageError(
-                "The paper preset reads whole images. Leave --region out, or use the default preset."
-            )
-        depth, rows, columns = self.size or (1, 1, 1)
-        if (
-            min(depth, rows, columns) < 1
-            or rows * columns > MOST_PIXELS
-            or depth * rows * columns > MOST_VOXELS
-        ):
-            raise UsageError(f"--size {depth}x{rows}x{columns} is empty or past the limits. Try 80x150x150.")
+            raise UsageError("The paper preset reads whole images. Leave --region out, or use the default preset.")
 
     @property
     def features(self) -> FeatureSet:
@@ -118,9 +106,7 @@ class Extraction:
             len(volume.voxels),
             int("colour" in volume.acquisition),
         ]
-        unused = ("The mask was not used: this model reads whole images.",) * bool(
-            case.mask and self._reads_whole
-        )
+        unused = ("The mask was not used: this model reads whole images.",) * bool(case.mask and self._reads_whole)
         return Measurement({"values": values, "facts": np.array(facts, dtype=str)}, volume.notes + unused)
 
     def _unpacked(self, case: Case, measured: Measurement) -> Extracted | Failure:
@@ -128,6 +114,4 @@ class Extraction:
         scale = Scale(Intensity(intensity), millimetres == "1")
         if objection := self.objection(Region(region), scale):
             return Failure(case.id, f"{case.path}: {objection}")
-        return Extracted(
-            measured.arrays["values"], scale, Region(region), int(depth), coloured == "1", measured.notes
-        )
+        return Extracted(measured.arrays["values"], scale, Region(region), int(depth), coloured == "1", measured.notes)

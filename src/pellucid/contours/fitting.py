@@ -45,17 +45,11 @@ def tree_heads(features: np.ndarray, targets: np.ndarray, scaling: Scaling) -> l
 
     heads: list[Head] = []
     for depth in _TREE_DEPTHS:
-        model = DecisionTreeClassifier(
-            max_depth=depth, min_samples_leaf=max(1, len(targets) // 50), random_state=0
-        )
+        model = DecisionTreeClassifier(max_depth=depth, min_samples_leaf=max(1, len(targets) // 50), random_state=0)
         tree = model.fit(features, targets).tree_
-        counts = (
-            tree.value[:, 0] * tree.n_node_samples[:, None] + 0.5
-        )  # so that a pure leaf's odds are finite
+        counts = tree.value[:, 0] * tree.n_node_samples[:, None] + 0.5  # so that a pure leaf's odds are finite
         children = np.column_stack([tree.children_left, tree.children_right])
-        heads.append(
-            TreeHead(tree.feature.copy(), tree.threshold.copy(), children, np.log(counts / counts[:, :1]))
-        )
+        heads.append(TreeHead(tree.feature.copy(), tree.threshold.copy(), children, np.log(counts / counts[:, :1])))
     return heads
 
 

@@ -78,17 +78,13 @@ class TreeHead:
         return np.asarray(self.node_scores[0])
 
     def class_scores(self, features: np.ndarray, scaling: Scaling) -> np.ndarray:
-        return np.array(
-            [sum((step.effects for step in self.steps(row, scaling)), self.baseline) for row in features]
-        )
+        return np.array([sum((step.effects for step in self.steps(row, scaling)), self.baseline) for row in features])
 
     def steps(self, features: np.ndarray, scaling: Scaling) -> list[Step]:
         path, node = [], 0
         while (column := int(self.tested[node])) >= 0:
             child = self.children[node, int(features[column] > self.cuts[node])]
-            path.append(
-                Step(column, self.node_scores[child] - self.node_scores[node], float(self.cuts[node]))
-            )
+            path.append(Step(column, self.node_scores[child] - self.node_scores[node], float(self.cuts[node])))
             node = child
         return path
 

@@ -42,9 +42,7 @@ class ContourLearner:
         extracted = comparable_features(self.extraction, cohort.cases, runner)
         features = np.stack([item.values for item in extracted])
         linear = dense_heads if self.extraction.preset == "paper" else sparse_heads
-        head, scaling, out_of_fold = fit_head(
-            tree_heads if self.head == "tree" else linear, features, targets, folds
-        )
+        head, scaling, out_of_fold = fit_head(tree_heads if self.head == "tree" else linear, features, targets, folds)
         calibration, rule = calibrate(out_of_fold, targets, cohort.classes, self.sensitivity)
         regions = {item.region for item in extracted}
         return ContourClassifier(
@@ -79,7 +77,5 @@ def comparable_features(extraction: Extraction, cases: Sequence[Case], runner: R
 def _require_one_kind(cases: Sequence[Case], kinds: list[str], remedy: str) -> None:
     counts = Counter(kinds)
     if len(counts) > 1:
-        listed = "; ".join(
-            f"{count} {kind}, such as {cases[kinds.index(kind)].path}" for kind, count in counts.items()
-        )
+        listed = "; ".join(f"{count} {kind}, such as {cases[kinds.index(kind)].path}" for kind, count in counts.items())
         raise InputError(f"The cases are not alike: {listed}. {remedy}")

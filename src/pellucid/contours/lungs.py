@@ -29,10 +29,7 @@ def find_lungs(volume: Volume) -> np.ndarray | None:
     turns, flipped = _pose(volume.voxels)
     voxels = _posed(volume.voxels, turns, flipped)
     rows, columns = np.rint((extent[::-1] if turns % 2 else extent) / _GRID_MM).astype(int)
-    small = [
-        cv2.resize(pixels.astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA)
-        for pixels in voxels
-    ]
+    small = [cv2.resize(pixels.astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA) for pixels in voxels]
     bodies = np.stack([_body(pixels) for pixels in small])
     aerated = _largest_parts(np.stack([pixels < _AIR_BELOW_HU for pixels in small]) & bodies)
     if aerated.sum(axis=(1, 2)).max() * _GRID_MM**2 < _LEAST_LUNG_SECTION_MM2:
@@ -86,9 +83,7 @@ def _largest_parts(air: np.ndarray) -> np.ndarray:
 
 def _with_disease(air: np.ndarray, body: np.ndarray, bone: np.ndarray) -> np.ndarray:
     """Each lung with its vessels, and with the dents in it that open towards the chest wall."""
-    depth = cv2.distanceTransform(np.pad(body, 1).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[
-        1:-1, 1:-1
-    ]
+    depth = cv2.distanceTransform(np.pad(body, 1).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
     section = np.zeros(air.shape, np.uint8)
     for outline in _outlines(air):
         if cv2.contourArea(outline) * _GRID_MM**2 < _LEAST_PIECE_MM2:
@@ -96,9 +91,7 @@ def _with_disease(air: np.ndarray, body: np.ndarray, bone: np.ndarray) -> np.nda
         lung = cv2.morphologyEx(_filled(outline, air.shape), cv2.MORPH_CLOSE, _disc(_VESSEL_RADIUS_MM))
         hull = _filled(cv2.convexHull(outline), air.shape)
         lid = hull > cv2.erode(hull, _disc(_GRID_MM))
-        count, dents = cv2.connectedComponents(
-            cv2.morphologyEx(hull & ~lung, cv2.MORPH_OPEN, _disc(_GRID_MM))
-        )
+        count, dents = cv2.connectedComponents(cv2.morphologyEx(hull & ~lung, cv2.MORPH_OPEN, _disc(_GRID_MM)))
         section |= lung
         for dent in (dents == number for number in range(1, count)):
             # The heart and the diaphragm dent a lung from within; the mediastinum holds the body's core.

@@ -17,9 +17,7 @@ def forward_selection(standard: np.ndarray, targets: np.ndarray, penalty: float,
         design = np.column_stack([np.ones(len(standard)), standard[:, chosen]])
         gains = sum(_gains(standard, squares, design, truth, penalty) for truth in truths)
         # Of equal columns, such as a lone slice's mean and maximum, the first has the plainest wording.
-        best = int(
-            np.argmax(open_columns & (gains >= np.max(gains, where=open_columns, initial=0) * (1 - 1e-9)))
-        )
+        best = int(np.argmax(open_columns & (gains >= np.max(gains, where=open_columns, initial=0) * (1 - 1e-9))))
         chosen.append(best)
         open_columns &= np.abs(standard[:, best] @ standard) / len(standard) < _REDUNDANT_CORRELATION
     return chosen or [0]

@@ -31,13 +31,7 @@ def linear_table(
         for column, weights in zip(head.columns, head.weights, strict=True)
     ]
     rows.append(("Baseline", "", *rule.spoken_weights(head.baseline), "", *[""] * len(rule.classes)))
-    columns = (
-        "Feature",
-        "Column",
-        *rule.weight_headings,
-        "Read as",
-        *(f"Usual in {name}" for name in rule.classes),
-    )
+    columns = ("Feature", "Column", *rule.weight_headings, "Read as", *(f"Usual in {name}" for name in rule.classes))
     return Table(
         "The whole model",
         columns,

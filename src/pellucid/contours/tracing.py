@@ -163,15 +163,5 @@ def walk(codes: np.ndarray, openings: np.ndarray, jumps: np.ndarray, stride: int
         if (at ^ np.int64(start)) | np.int64(direction ^ first) == 0:
             break
     return Border(
-        steps,
-        diagonal_steps,
-        twice_area,
-        vertices,
-        vertex_sum,
-        vertex_squares,
-        sum_x,
-        sum_y,
-        sum_xx,
-        sum_yy,
-        sum_xy,
+        steps, diagonal_steps, twice_area, vertices, vertex_sum, vertex_squares, sum_x, sum_y, sum_xx, sum_yy, sum_xy
     )

@@ -51,9 +51,7 @@ class ContourFeatures(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        return np.array(
-            [feature.name for feature in self._extraction.features.catalogue(self.scale_)], dtype=object
-        )
+        return np.array([feature.name for feature in self._extraction.features.catalogue(self.scale_)], dtype=object)
 
     @property
     def _extraction(self) -> Extraction:
@@ -63,15 +61,11 @@ class ContourFeatures(TransformerMixin, BaseEstimator):
         volume, inside, region = self._load(sample)
         features, scale = self._extraction.features, self.scale_
         if features.scale(volume) != scale:
-            raise InputError(
-                f"A sample holds {features.scale(volume)}, and the first held {scale}. Use one form."
-            )
+            raise InputError(f"A sample holds {features.scale(volume)}, and the first held {scale}. Use one form.")
         if objection := self._extraction.objection(region, scale):
             raise InputError(f"For a sample, {objection}")
         if (region is Region.WHOLE) != self.reads_whole_:
-            raise InputError(
-                "Only some samples have a mask or lungs. Give each a mask, or set region='whole'."
-            )
+            raise InputError("Only some samples have a mask or lungs. Give each a mask, or set region='whole'.")
         return features.measure(volume, inside, jobs=1)
 
     def _load(self, sample: Any) -> tuple[Volume, np.ndarray | None, Region]:
@@ -85,7 +79,5 @@ class ContourFeatures(TransformerMixin, BaseEstimator):
             image = Volume(voxels, infer_intensity(voxels), self.spacing)
         inside = None if mask is None else np.array(mask, ndmin=3) > 0.5
         if inside is not None and (inside.shape != image.voxels.shape or not inside.any()):
-            raise InputError(
-                f"A mask of shape {inside.shape} is empty, or does not fit {image.voxels.shape}."
-            )
+            raise InputError(f"A mask of shape {inside.shape} is empty, or does not fit {image.voxels.shape}.")
         return image, *self._extraction.choose_region(image, inside)

@@ -49,6 +49,7 @@ class Cohort:
     classes: tuple[str, ...] = ()
     concepts: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    sheets: tuple[Path, ...] = ()  # that it was read from
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -58,6 +59,11 @@ class Cohort:
 
     def where(self, *splits: Split | None) -> "Cohort":
         return replace(self, cases=tuple(case for case in self.cases if case.split in splits))
+
+    @property
+    def files(self) -> list[Path]:
+        """What an output must never replace."""
+        return [*self.sheets, *(path for case in self.cases for path in (case.path, case.mask) if path)]
 
     @property
     def targets(self) -> np.ndarray:

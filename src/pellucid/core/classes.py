@@ -7,8 +7,29 @@ from collections.abc import Sequence
 from pellucid.core.errors import UsageError
 
 _NEGATIVE_NAMES = frozenset(
-    ["0", "-", "no", "false", "neg", "negative", "none", "absent", "normal", "healthy", "control", "controls"]
-    + ["benign", "nevus", "naevus", "nevi", "naevi", "nv", "other", "others", "ct-0"]
+    [
+        "0",
+        "-",
+        "no",
+        "false",
+        "neg",
+        "negative",
+        "none",
+        "absent",
+        "normal",
+        "healthy",
+        "control",
+        "controls",
+        "benign",
+        "nevus",
+        "naevus",
+        "nevi",
+        "naevi",
+        "nv",
+        "other",
+        "others",
+        "ct-0",
+    ]
 )
 _NEGATION = re.compile(r"(non|not|no|without)[-_ ]?(.+)")
 
@@ -37,9 +58,7 @@ def order_classes(classes: Sequence[str], positive: str | None) -> tuple[str, ..
         return (first, second) if chosen == second else (second, first)
     if _negates(first, second) != _negates(second, first):
         return (first, second) if _negates(first, second) else (second, first)
-    raise UsageError(
-        f"Neither of {listed} is plainly the negative class. Name the one to detect: --positive."
-    )
+    raise UsageError(f"Neither of {listed} is plainly the negative class. Name the one to detect: --positive.")
 
 
 def _negates(name: str, other: str) -> bool:

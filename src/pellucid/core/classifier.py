@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -47,7 +47,10 @@ class InterpretableClassifier(Classifier, Protocol):
     def state(self) -> ModelState: ...
 
 
-class Learner(Protocol):
+Fitted_co = TypeVar("Fitted_co", bound=Classifier, covariant=True)
+
+
+class Learner(Protocol[Fitted_co]):
     """A method with its settings, as a frozen dataclass."""
 
     @property
@@ -57,6 +60,6 @@ class Learner(Protocol):
         """Fill the cache with what needs no labels, so that several fits share that work."""
         ...
 
-    def fit(self, cohort: Cohort, runner: Runner) -> Classifier:
+    def fit(self, cohort: Cohort, runner: Runner) -> Fitted_co:
         """Learn from every case given; the caller has left out the test cases."""
         ...

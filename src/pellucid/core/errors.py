@@ -19,3 +19,7 @@ class ModelFileError(PellucidError):
 
 class MissingExtraError(PellucidError):
     """An optional dependency is not installed."""
+
+
+class DownloadError(PellucidError):
+    """Pretrained weights could not be had."""

@@ -104,9 +104,7 @@ class Explanation:
     @property
     def contributions(self) -> tuple[Contribution, ...]:
         favoured, rival = self.contrast
-        return tuple(
-            Contribution(item, item.effects[favoured] - item.effects[rival]) for item in self.evidence
-        )
+        return tuple(Contribution(item, item.effects[favoured] - item.effects[rival]) for item in self.evidence)
 
     @property
     def review_reasons(self) -> tuple[str, ...]:

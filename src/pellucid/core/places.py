@@ -19,13 +19,14 @@ class Picture:
     frames: Mapping[int, np.ndarray]
     depth: int = 1
     pixel_mm: tuple[float, float] | None = None  # between rows, between columns
-    region: Mapping[int, Polygons] = field(default_factory=dict)  # the lesion, mask or lungs that were read
+    region: Mapping[int, Polygons] = field(default_factory=dict)
+    region_name: str = ""  # the lesion, the mask or the lungs
     caption: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Heatmap:
-    """A concept's map, from 0 (dark) to 1, on a scale that all cases share.
+    """A concept's map, on a scale that all cases share: 0 is dark, and 1 the usual peak where it is present.
 
     Its cells tile `box`: left, top, right and bottom, where the whole picture is (0, 0, width, height).
     """

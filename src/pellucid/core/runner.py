@@ -7,6 +7,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -33,6 +34,11 @@ class Measurement:
 
 
 class MeasurementCache(Protocol):
+    @property
+    def work_folder(self) -> Path:
+        """For checkpoints and spilled features: private, and on a real disk."""
+        ...
+
     def fetch(self, case: Case, settings: str, measure: Callable[[Case], Measurement]) -> Measurement: ...
 
 
@@ -54,6 +60,10 @@ class Runner:
     def alone(self) -> "Runner":
         """The runner for work inside a mapped function."""
         return replace(self, executor=None, jobs=1, progress=None, remote=False)
+
+    def in_turn(self) -> "Runner":
+        """For work that shares itself among the cores: on one machine, its items take turns."""
+        return self if self.remote else replace(self, executor=None)
 
     def track(self, items: Iterable[Item], title: str, total: int) -> Iterable[Item]:
         return self.progress(items, title, total) if self.progress else items

@@ -23,9 +23,7 @@ class Outcomes:
     @classmethod
     def of(cls, explanations: Sequence[Explanation], targets: np.ndarray) -> "Outcomes":
         scores = np.array([explanation.class_scores for explanation in explanations])
-        predicted = np.array(
-            [explanation.rule.choose(explanation.class_scores) for explanation in explanations]
-        )
+        predicted = np.array([explanation.rule.choose(explanation.class_scores) for explanation in explanations])
         return cls(targets, predicted, scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
 
     def take(self, rows: np.ndarray) -> "Outcomes":
@@ -67,9 +65,7 @@ def measure(outcomes: Outcomes) -> dict[str, float]:
     binary, mixed = len(sizes) == 2, np.count_nonzero(sizes) > 1
     bins = calibration_bins(outcomes)
     return {
-        "auc": known_mean(
-            [auc(outcomes.targets == at, scores) for at, scores in outcomes.rankings().items()]
-        ),
+        "auc": known_mean([auc(outcomes.targets == at, scores) for at, scores in outcomes.rankings().items()]),
         "accuracy": hits.sum() / count,
         "balanced_accuracy": known_mean(recalls) if mixed else np.nan,
         "sensitivity": recalls[1] if binary else known_mean(recalls),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pellucid.core.cases import Cohort
+from pellucid.core.cases import Cohort, Split
 from pellucid.core.errors import InputError
 
 Fold = tuple[np.ndarray, np.ndarray]
@@ -22,12 +22,19 @@ def grouped_folds(cohort: Cohort, count: int, seed: int) -> list[Fold]:
         )
     fold_of_case = _deal(tallies, min(count, int(patients.min())), seed)[groups]
     folds = [
-        (np.flatnonzero(fold_of_case != fold), np.flatnonzero(fold_of_case == fold))
-        for fold in np.unique(fold_of_case)
+        (np.flatnonzero(fold_of_case != fold), np.flatnonzero(fold_of_case == fold)) for fold in np.unique(fold_of_case)
     ]
     if any(len(np.unique(targets[fitted])) < len(cohort.classes) for fitted, _ in folds):
         raise InputError("The patients are too few to keep every class in every fold. Add patients.")
     return folds
+
+
+def validation_fold(cohort: Cohort, seed: int) -> Fold:
+    """The sheet's own validation rows, where both sides have two of every class; otherwise a fifth of the patients."""
+    marked, targets = np.array([case.split is Split.VALIDATION for case in cohort.cases]), cohort.targets
+    if all(np.bincount(targets[side], minlength=len(cohort.classes)).min() >= 2 for side in (marked, ~marked)):
+        return np.flatnonzero(~marked), np.flatnonzero(marked)
+    return grouped_folds(cohort, 5, seed)[0]
 
 
 def _deal(tallies: np.ndarray, count: int, seed: int) -> np.ndarray:

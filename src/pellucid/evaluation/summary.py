@@ -9,15 +9,7 @@ from pellucid.core.errors import InputError
 from pellucid.core.explanation import Explanation
 from pellucid.core.results import Evaluation
 from pellucid.core.tables import Cell, Table
-from pellucid.evaluation.metrics import (
-    Outcomes,
-    auc,
-    calibration_bins,
-    known_mean,
-    measure,
-    roc_curve,
-    with_intervals,
-)
+from pellucid.evaluation.metrics import Outcomes, auc, calibration_bins, known_mean, measure, roc_curve, with_intervals
 
 _MOST_GROUPS = 12
 _GROUP_METRICS = ("auc", "accuracy", "sensitivity", "specificity")
@@ -30,9 +22,7 @@ def separate(
     failures = tuple(outcome for outcome in outcomes if isinstance(outcome, Failure))
     decided = {row: outcome for row, outcome in enumerate(outcomes) if isinstance(outcome, Explanation)}
     if not decided:
-        raise InputError(
-            "\n".join(["No case could be scored:", *(failure.reason for failure in failures[:20])])
-        )
+        raise InputError("\n".join(["No case could be scored:", *(failure.reason for failure in failures[:20])]))
     return cohort.take(decided), list(decided.values()), failures
 
 
@@ -45,9 +35,7 @@ def summarise(cohort: Cohort, results: Sequence[Explanation | Failure], by: Sequ
     def statistic(rows: np.ndarray) -> dict[str, float]:
         figures = measure(outcomes.take(rows))
         if names:
-            figures["concept_auc"] = known_mean(
-                [auc(*pair) for pair in zip(truth[rows].T, found[rows].T, strict=True)]
-            )
+            figures["concept_auc"] = known_mean([auc(*pair) for pair in zip(truth[rows].T, found[rows].T, strict=True)])
         return figures
 
     tables = [_concept_table(names, truth, found, explanations)] if names else []
@@ -71,9 +59,7 @@ def summarise(cohort: Cohort, results: Sequence[Explanation | Failure], by: Sequ
     )
 
 
-def concept_readings(
-    cohort: Cohort, explanations: Sequence[Explanation]
-) -> tuple[list[str], np.ndarray, np.ndarray]:
+def concept_readings(cohort: Cohort, explanations: Sequence[Explanation]) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The model's concepts that the data labels, with (case, concept) truth and probabilities."""
     names = [item.name for item in explanations[0].evidence if item.concept and item.name in cohort.concepts]
     truth = cohort.concept_targets[:, [cohort.concepts.index(name) for name in names]]
@@ -108,9 +94,7 @@ def _concept_table(
         )
         for at, name in enumerate(names)
     )
-    return Table(
-        "By concept", ("Concept", "Present in", "Absent in", "AUC", "Sensitivity", "Specificity"), rows
-    )
+    return Table("By concept", ("Concept", "Present in", "Absent in", "AUC", "Sensitivity", "Specificity"), rows)
 
 
 def _column_table(column: str, cohort: Cohort, outcomes: Outcomes, asked: bool) -> Table | None:
@@ -124,16 +108,12 @@ def _column_table(column: str, cohort: Cohort, outcomes: Outcomes, asked: bool) 
     for name, members in groups.items():
         figures = measure(outcomes.take(np.flatnonzero(members)))
         rows.append((name, int(members.sum()), *(cell(figures[metric]) for metric in _GROUP_METRICS)))
-    return Table(
-        f"By {column}", (column, "Cases", "AUC", "Accuracy", "Sensitivity", "Specificity"), tuple(rows)
-    )
+    return Table(f"By {column}", (column, "Cases", "AUC", "Accuracy", "Sensitivity", "Specificity"), tuple(rows))
 
 
 def _quartiles(values: np.ndarray) -> dict[str, np.ndarray]:
     try:
-        numbers = np.array(
-            [np.nan if value == "(blank)" else float(value.replace(",", ".")) for value in values]
-        )
+        numbers = np.array([np.nan if value == "(blank)" else float(value.replace(",", ".")) for value in values])
     except ValueError:
         return {}
     known = np.isfinite(numbers)

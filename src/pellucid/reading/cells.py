@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -11,7 +12,7 @@ from pellucid.core.errors import InputError
 from pellucid.reading.paths import ends_with
 from pellucid.reading.refusals import MOST_ROWS, decoding
 
-_WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
+_WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xls")
 _TITLE_ROWS = 50
 _INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 
@@ -44,10 +45,9 @@ Rows = Callable[[], Iterable[Sequence[object]]]
 
 def _top(rows: Rows) -> list[Sequence[object]]:
     top: list[Sequence[object]] = []
-    try:
+    # Quoted fields may not parse under the wrong delimiter; the right one reports real faults.
+    with suppress(csv.Error):
         top.extend(islice(rows(), _TITLE_ROWS))
-    except csv.Error:
-        pass  # quoted fields do not parse under the wrong delimiter; the right one reports real faults
     return top
 
 
@@ -74,7 +74,7 @@ def _worksheets(path: Path) -> list[Rows]:
     from python_calamine import CalamineWorkbook
 
     def reading(index: int) -> Rows:
-        sheet = workbook.get_sheet_by_index(index)
+        sheet = workbook.get_sheet_by_index(index, load_merged_cells=True)
         _check_rows(path, sheet.height - _TITLE_ROWS)
         rows = sheet.to_python(skip_empty_area=False)
         # A merged cell shows its value on every row that it spans.

@@ -28,7 +28,7 @@ def read_data(path: Path, options: ReadOptions) -> Cohort:
     cohort = _listed(path, options)
     if cohort is None and not path.is_dir():
         raise InputError(f"{path}: it is not a label sheet. Give a CSV or xlsx sheet, or a folder of cases.")
-    return _finished(read_folder(path) if cohort is None else cohort, options)
+    return finished(read_folder(path) if cohort is None else cohort, options)
 
 
 def read_inputs(paths: Sequence[Path], options: ReadOptions) -> Cohort:
@@ -46,8 +46,9 @@ def read_inputs(paths: Sequence[Path], options: ReadOptions) -> Cohort:
         tuple(case for part in parts for case in part.cases),
         concepts=tuple(dict.fromkeys(name for part in parts for name in part.concepts)),
         notes=tuple(note for part in parts for note in part.notes),
+        sheets=tuple(sheet for part in parts for sheet in part.sheets),
     )
-    return _finished(merged, options)
+    return finished(merged, options)
 
 
 def _listed(path: Path, options: ReadOptions) -> Cohort | None:
@@ -58,20 +59,16 @@ def _listed(path: Path, options: ReadOptions) -> Cohort | None:
         require_file(path)
         return read_sheet(path, options.columns)
     with decoding(path, "a folder"):
-        sheets = [
-            file for file in entries(path) if file.stem.lower() == "labels" and ends_with(file, SHEET_ENDINGS)
-        ]
+        sheets = [file for file in entries(path) if file.stem.lower() == "labels" and ends_with(file, SHEET_ENDINGS)]
     sheets = [sheet for sheet in sheets if sheet.suffix.lower() == ".csv"] or sheets
     if len(sheets) > 1:
-        raise InputError(
-            f"{path}: it holds {' and '.join(sheet.name for sheet in sheets)}. Name the one to use."
-        )
+        raise InputError(f"{path}: it holds {' and '.join(sheet.name for sheet in sheets)}. Name the one to use.")
     if sheets:
         return read_sheet(sheets[0], options.columns)
     return next((cohort for read in _PUBLIC_SETS if (cohort := read(path, options)) is not None), None)
 
 
-def _finished(cohort: Cohort, options: ReadOptions) -> Cohort:
+def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
     """Apply the options, and give each class one spelling."""
     renamed = {folded(theirs): ours for theirs, ours in options.class_map.items()}
     labels = [case.label and renamed.get(folded(case.label), case.label) for case in cohort.cases]

@@ -70,16 +70,10 @@ def read_folder(folder: Path) -> Cohort:
     labelled: list[tuple[Path, str | None]] = []
     subfolders = [path for path in entries(folder) if path.is_dir()]
     if subfolders and {path.name.lower() for path in subfolders} <= _SPLIT_FOLDERS:
-        raise InputError(
-            f"{folder}: its subfolders are splits, not classes. Give one, or a sheet with 'split'."
-        )
+        raise InputError(f"{folder}: its subfolders are splits, not classes. Give one, or a sheet with 'split'.")
     for subfolder in subfolders:
-        if any(ends_with(path, DICOM_ENDINGS) for path in entries(subfolder)) and _holds_dicom_series(
-            subfolder
-        ):
-            raise InputError(
-                f"{subfolder}: it holds slices, not cases. Give each scan a folder in its class's."
-            )
+        if any(ends_with(path, DICOM_ENDINGS) for path in entries(subfolder)) and _holds_dicom_series(subfolder):
+            raise InputError(f"{subfolder}: it holds slices, not cases. Give each scan a folder in its class's.")
         members = images_in(subfolder) + [path for path in entries(subfolder) if path.is_dir()]
         labelled += [(path, subfolder.name) for path in members]
     if labelled and images_in(folder):

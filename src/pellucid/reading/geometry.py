@@ -37,9 +37,7 @@ def standardise(grid: Grid, path: Path) -> Grid:
         raise InputError(f"{path}: its orientation or spacing is not valid. Export it again.")
     directions = (axes / lengths)[::-1]  # rows: head, back, left
     closeness = np.abs(directions).tolist()
-    order = max(
-        permutations(range(3)), key=lambda order: sum(closeness[to][at] for to, at in enumerate(order))
-    )
+    order = max(permutations(range(3)), key=lambda order: sum(closeness[to][at] for to, at in enumerate(order)))
     flipped = [directions[to, at] < 0 for to, at in enumerate(order)]
     shape = grid.voxels.shape
     if shape[order[0]] > 1 and sorted(shape)[0] == 1 and sorted(shape)[1] >= _RADIOGRAPH_SIDE:
@@ -70,9 +68,7 @@ def straighten(grid: Grid, path: Path) -> Grid:
         return grid
     shifts = np.arange(len(grid.voxels))[:, None] * slide
     corner = np.floor(shifts.min(axis=0) + 1e-3)
-    rows, columns = (
-        int(side) for side in grid.voxels.shape[1:] + np.ceil(shifts.max(axis=0) - corner - 1e-3)
-    )
+    rows, columns = (int(side) for side in grid.voxels.shape[1:] + np.ceil(shifts.max(axis=0) - corner - 1e-3))
     check_shape(path, (len(shifts), rows, columns))
     voxels = np.empty((len(shifts), rows, columns), grid.voxels.dtype)
     outside = float(grid.voxels.min())

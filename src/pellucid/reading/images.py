@@ -76,9 +76,7 @@ def read_volume(case: Case) -> Volume:
     intensity = case.intensity or grid.intensity or infer_intensity(voxels)
     if intensity is Intensity.GREY and voxels.dtype != np.uint8:
         if voxels.min() < 0 or voxels.max() > 255:
-            raise InputError(
-                f"{case.path}: its values pass 0 to 255, so they are not grey levels. See --intensity."
-            )
+            raise InputError(f"{case.path}: its values pass 0 to 255, so they are not grey levels. See --intensity.")
         voxels = np.rint(voxels).astype(np.uint8)
     if intensity is Intensity.HOUNSFIELD and voxels.dtype != np.uint8:
         np.maximum(voxels, AIR_FLOOR, out=voxels)  # padding is air

@@ -61,9 +61,7 @@ def _aligned(inside: np.ndarray, to_mask: np.ndarray, shape: tuple[int, ...], pa
         return inside
     from scipy.ndimage import affine_transform
 
-    moved = affine_transform(
-        inside.view(np.uint8), to_mask, output_shape=shape, order=0, mode="grid-constant"
-    )
+    moved = affine_transform(inside.view(np.uint8), to_mask, output_shape=shape, order=0, mode="grid-constant")
     points = np.argwhere(inside)
     points = points[:: max(1, len(points) // 10_000)]
     to_scan = np.linalg.inv(to_mask)

@@ -37,13 +37,9 @@ def read_nifti(path: Path) -> Grid:
         for start in range(0, depth, slab_depth):
             count = min(slab_depth, depth - start)
             data = stream.read(count * slice_bytes)
-            check_room(
-                path, depth * slice_bytes, depth * slice_bytes - count * slice_bytes + len(data), False
-            )
+            check_room(path, depth * slice_bytes, depth * slice_bytes - count * slice_bytes + len(data), False)
             slab = np.frombuffer(data, stored).reshape(count, rows, columns)
-            stack.add(
-                slab if slope is None or (slope, intercept) == (1, 0) else slab * slope + intercept, path
-            )
+            stack.add(slab if slope is None or (slope, intercept) == (1, 0) else slab * slope + intercept, path)
         stream.read(1)  # gzip checks its checksum only at the end
         return _placed(stack.voxels, header)
 

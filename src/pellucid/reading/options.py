@@ -31,8 +31,6 @@ def parse_spacing(text: str) -> Spacing:
     except ValueError:
         steps = []
     if len(steps) not in (1, 3) or not all(0 < step < 1000 for step in steps):
-        raise UsageError(
-            f"'{text}' is not a spacing. Give millimetres as SLICExROWxCOLUMN, like 2.5x0.7x0.7."
-        )
+        raise UsageError(f"'{text}' is not a spacing. Give millimetres as SLICExROWxCOLUMN, like 2.5x0.7x0.7.")
     between, down, across = steps * (3 // len(steps))
     return between, down, across

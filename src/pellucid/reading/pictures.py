@@ -132,15 +132,11 @@ def _stack(source: Path, count: int, slices: Iterator[tuple[Path, np.ndarray]]) 
             check_shape(source, (count, *size))
             stack = SliceStack((count, *size))
         if pixels.shape[:2] != size:
-            raise InputError(
-                f"{path}: slice {index + 1} is not the size of the first. Give slices of one scan."
-            )
+            raise InputError(f"{path}: slice {index + 1} is not the size of the first. Give slices of one scan.")
         if pixels.ndim == 3:
             coloured = coloured or is_coloured(pixels)
             pixels = ((pixels.sum(axis=2, dtype=np.uint16) + 1) // 3).astype(np.uint8)
         stack.add(pixels[None], path)
     if coloured:
-        return Grid(
-            stack.voxels, acquisition={"colour": "yes"}, notes=("The colours were averaged to grey.",)
-        )
+        return Grid(stack.voxels, acquisition={"colour": "yes"}, notes=("The colours were averaged to grey.",))
     return Grid(stack.voxels)

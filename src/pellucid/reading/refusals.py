@@ -50,6 +50,5 @@ def decoding(path: Path, kind: str) -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())[-200:] or type(error).__name__
         raise InputError(
-            f"{path}: cannot be read as {kind}; it may be damaged or cut off ({cause}). "
-            "Copy or export it again."
+            f"{path}: cannot be read as {kind}; it may be damaged or cut off ({cause}). Copy or export it again."
         ) from error

@@ -56,7 +56,7 @@ def read_sheet(path: Path, columns: Mapping[str, str]) -> Cohort:
         hidden = len(problems) - _MOST_PROBLEMS_SHOWN
         raise InputError("\n".join(problems[:_MOST_PROBLEMS_SHOWN] + [f"And {hidden} more."] * (hidden > 0)))
     concepts = tuple(name.removeprefix(_CONCEPT) for name in header if name.startswith(_CONCEPT))
-    return Cohort(tuple(cases), concepts=concepts)
+    return Cohort(tuple(cases), concepts=concepts, sheets=(path,))
 
 
 def _column_name(cell: str) -> str:
@@ -70,9 +70,7 @@ def _header(found: list[str], renamed: dict[str, str], path: Path) -> list[str]:
     header = [renamed.get(name, f"sheet's {name}" if name in renamed.values() else name) for name in found]
     for name in header:
         if name == _CONCEPT:
-            raise InputError(
-                f"{path}: a column is called 'concept:'. Put the concept's name after the colon."
-            )
+            raise InputError(f"{path}: a column is called 'concept:'. Put the concept's name after the colon.")
         if (name in COLUMNS or name.startswith(_CONCEPT)) and header.count(name) > 1:
             raise InputError(f"{path}: two columns are called '{name}'. Rename or remove one.")
     return header

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,25 +26,38 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write_bytes(path: Path, content: bytes) -> None:
+def _write(path: Path, pieces: Iterable[bytes]) -> None:
     try:
-        with replacing(path) as partial:
-            partial.write_bytes(content)
+        with replacing(path) as partial, partial.open("wb") as file:
+            file.writelines(pieces)
     except OSError as error:
         raise UsageError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    _write(path, [content])
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    _write(path, (line.encode("utf-8", "replace") for line in lines))
+
+
 def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode("utf-8", "replace"))
+    write_lines(path, [text])
 
 
-def check_writable(path: Path, folder: bool = False) -> None:
-    """Refuse an output now, rather than after the work."""
-    if path.exists() and path.is_dir() != folder:
-        raise UsageError(
-            f"{path}: expected a {'folder' if folder else 'file'} name to write to. Choose another."
-        )
-    nearest = next(place for place in path.absolute().parents if place.exists())
-    nearest = path if folder and path.exists() else nearest
+def check_writable(path: Path, ending: str | None = None) -> None:
+    """Refuse an output now, rather than after the work. With no `ending` it is a folder; "" allows any file."""
+    if path.exists() and path.is_dir() != (ending is None):
+        raise UsageError(f"{path}: expected a {'folder' if ending is None else 'file'} to write to. Choose another.")
+    if ending and path.suffix.lower() != ending:
+        raise UsageError(f"{path}: this output is written as {ending}. Give it that ending.")
+    nearest = next(place for place in (path.absolute(), *path.absolute().parents) if place.exists())
+    nearest = nearest.parent if nearest == path.absolute() and ending is not None else nearest
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise UsageError(f"{path}: cannot be written, as {nearest} is not a writable folder. Choose another.")
+
+
+def check_not_input(out: Path, inputs: Iterable[Path]) -> None:
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise UsageError(f"{out}: it is one of the inputs, and would be overwritten. Choose another --out.")

@@ -23,6 +23,7 @@ from pellucid.core.version import __version__
 from pellucid.storage.atomic import PARTIAL_ENDING, replacing
 
 DEFAULT_LIMIT_GB = 10.0
+CHECKPOINT_ENDING = ".checkpoint"
 _ENDING = ".measured"
 _NOTES = "notes"
 # The folder is trimmed, on average, each time this share of the limit has been written.
@@ -51,6 +52,14 @@ class Cache:
     limit: int
     source_files: Callable[[Path], list[Path]]
 
+    @property
+    def work_folder(self) -> Path:
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise UsageError(f"{self.folder}: cannot be made ({error.strerror}). Set PELLUCID_CACHE.") from error
+        return self.folder
+
     def fetch(self, case: Case, settings: str, measure: Callable[[Case], Measurement]) -> Measurement:
         key = self.key(case, settings)
         path = self.folder / f"{key}{_ENDING}"
@@ -76,9 +85,7 @@ class Cache:
         return measured
 
     def key(self, case: Case, settings: str) -> str:
-        digest = hashlib.sha256(
-            f"{__version__} {settings} {case.spacing} {case.series} {case.intensity}".encode()
-        )
+        digest = hashlib.sha256(f"{__version__} {settings} {case.spacing} {case.series} {case.intensity}".encode())
         for source in filter(None, (case.path, case.mask)):
             for file in self.source_files(source):
                 # Names matter only where they order slices or choose a reader.
@@ -89,12 +96,14 @@ class Cache:
 
     def size(self) -> tuple[int, int]:
         """The entries' count and bytes."""
-        sizes = [status.st_size for _, status in self._entries(_ENDING)]
+        sizes = [status.st_size for _, status in self._entries(_ENDING, CHECKPOINT_ENDING)]
         return len(sizes), sum(sizes)
 
     def trim(self) -> None:
         """Drop the least recently used entries, and what killed runs left half-written."""
-        entries = sorted(self._entries(_ENDING), key=lambda entry: entry[1].st_mtime_ns, reverse=True)
+        entries = sorted(
+            self._entries(_ENDING, CHECKPOINT_ENDING), key=lambda entry: entry[1].st_mtime_ns, reverse=True
+        )
         held = np.cumsum([status.st_size for _, status in entries])
         stale = [path for (path, _), total in zip(entries, held, strict=True) if total > self.limit]
         abandoned = time.time() - _ABANDONED_AFTER_SECONDS
@@ -105,12 +114,12 @@ class Cache:
 
     def clear(self) -> None:
         """Remove the cache's own files, and nothing else that the folder may hold."""
-        for path, _ in [*self._entries(_ENDING), *self._entries(PARTIAL_ENDING)]:
+        for path, _ in self._entries(_ENDING, CHECKPOINT_ENDING, PARTIAL_ENDING):
             path.unlink(missing_ok=True)
 
-    def _entries(self, ending: str) -> list[tuple[Path, os.stat_result]]:
+    def _entries(self, *endings: str) -> list[tuple[Path, os.stat_result]]:
         found = []
-        for path in self.folder.glob(f"*{ending}"):
+        for path in (path for ending in endings for path in self.folder.glob(f"*{ending}")):
             with suppress(OSError):
                 found.append((path, path.stat()))
         return found

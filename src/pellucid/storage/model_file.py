@@ -12,8 +12,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from pellucid.core.classifier import ModelState
-from pellucid.core.errors import ModelFileError
-from pellucid.storage.atomic import write_bytes
+from pellucid.core.errors import ModelFileError, UsageError
+from pellucid.storage.atomic import check_writable, write_bytes
 
 FORMAT_VERSION = 1
 _KEY = "pellucid"
@@ -26,6 +26,15 @@ def write_model(path: Path, state: ModelState, provenance: Mapping[str, Any]) ->
     write_bytes(path, save(arrays, metadata={_KEY: json.dumps(header, allow_nan=False)}))
 
 
+def check_model_target(path: Path) -> None:
+    """Refuse, before training, a place that cannot be written or that holds something other than a model."""
+    check_writable(path, ending="")
+    if path.exists() and path.stat().st_size:
+        with path.open("rb") as file:
+            if file.read(9)[8:] != b"{":  # safetensors: a length, then JSON
+                raise UsageError(f"{path}: it exists and is not a model, so it is left alone. Choose another --out.")
+
+
 def read_model(path: Path) -> tuple[ModelState, dict[str, Any]]:
     """The model's state and its provenance."""
     if not path.is_file():
@@ -33,9 +42,7 @@ def read_model(path: Path) -> tuple[ModelState, dict[str, Any]]:
     with rebuilding(path), safe_open(path, framework="numpy") as file:
         metadata = file.metadata() or {}
         if _KEY not in metadata:
-            raise ModelFileError(
-                f"{path}: it is not a Pellucid model. Give the file that 'pellucid train' wrote."
-            )
+            raise ModelFileError(f"{path}: it is not a Pellucid model. Give the file that 'pellucid train' wrote.")
         header = json.loads(metadata[_KEY])
         if header["format_version"] > FORMAT_VERSION:
             raise ModelFileError(
@@ -54,15 +61,7 @@ def rebuilding(path: Path) -> Iterator[None]:
     """Turn whatever a malformed file raises into one refusal."""
     try:
         yield
-    except (
-        SafetensorError,
-        OSError,
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        RuntimeError,
-    ) as error:
+    except (SafetensorError, OSError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
         raise ModelFileError(
             f"{path}: it is damaged or not a Pellucid model ({str(error)[:200]}). Copy it again, or give the "
             "file that 'pellucid train' wrote."

@@ -42,15 +42,11 @@ def make_chest(seed: int, finding: str = "normal") -> Chest:
     disease = np.zeros(SHAPE, bool)
     for _ in range(0 if finding == "normal" else random.integers(2, 5)):
         side, height, angle = random.choice([-1, 1]), random.uniform(-55, 55), random.uniform(-1.1, 1.1)
-        reach = np.sqrt(1 - (height / 140) ** 2) * (
-            0.97 if finding == "consolidation" else random.uniform(0, 0.7)
-        )
+        reach = np.sqrt(1 - (height / 140) ** 2) * (0.97 if finding == "consolidation" else random.uniform(0, 0.7))
         centre_x, centre_y = side * (72 + 58 * reach * np.cos(angle)), 84 * reach * np.sin(angle)
         distance = np.sqrt((x - centre_x) ** 2 + (y - centre_y) ** 2 + ((z - height) / 1.3) ** 2)
         disease |= lungs & (distance < random.uniform(16, 26) + 1.5 * texture(3))
-    density = (
-        25 + 10 * texture(2) if finding == "consolidation" else random.uniform(-620, -500) + 40 * texture(2)
-    )
+    density = 25 + 10 * texture(2) if finding == "consolidation" else random.uniform(-620, -500) + 40 * texture(2)
     voxels[disease] = np.maximum(voxels, density)[disease]
     voxels = gaussian_filter(voxels, (0, 0.6, 0.6)) + random.uniform(10, 22) * random.standard_normal(SHAPE)
     return Chest(np.rint(np.maximum(voxels, -1024)).astype(np.int16), lungs, disease)

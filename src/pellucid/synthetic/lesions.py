@@ -46,10 +46,7 @@ def make_lesion(seed: int, leak: bool = False) -> Lesion:
     paint(mask, brown, 3)
     places, turn = {}, random.uniform(0, 2 * np.pi)
     for name, quarter in zip(CONCEPTS, random.permutation(4), strict=True):
-        across, down = (
-            x - 45 * np.cos(turn + quarter * np.pi / 2),
-            y - 45 * np.sin(turn + quarter * np.pi / 2),
-        )
+        across, down = (x - 45 * np.cos(turn + quarter * np.pi / 2), y - 45 * np.sin(turn + quarter * np.pi / 2))
         if random.random() < 0.5:
             continue
         patch = places[name] = np.hypot(across, down) < _PATCH_RADIUS

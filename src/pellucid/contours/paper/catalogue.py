@@ -31,9 +31,7 @@ _FAMILIES = (
     Family("perimeter", "CPer", "perimeter", "px", "px²", lambda points: cv2.arcLength(points, True)),
     Family("area", "CAr", "area", "px²", "px⁴", cv2.contourArea),
     Family("vertices", "CVNu", "vertex count", "", "", len),
-    Family(
-        "gravity", "CCG", "centre of gravity (x and y averaged)", "px", "px²", lambda points: points.mean()
-    ),
+    Family("gravity", "CCG", "centre of gravity (x and y averaged)", "px", "px²", lambda points: points.mean()),
     Family("irregularity", "CIrr", "irregularity", "px²", "px⁴", lambda points: points.var()),
 )
 _SUMMARIES = (

@@ -6,15 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pellucid.contours.features import (
-    Feature,
-    Scale,
-    grey_window,
-    over_slices,
-    shares_of,
-    slices_to_draw,
-    to_grey,
-)
+from pellucid.contours.features import Feature, Scale, grey_window, over_slices, shares_of, slices_to_draw, to_grey
 from pellucid.contours.outlines import borders
 from pellucid.contours.paper.catalogue import CATALOGUE, STATISTICS
 from pellucid.contours.paper.filters import SOURCES, planes_and_cuts
@@ -42,9 +34,7 @@ def grey_slices(volume: Volume, size: Size | None) -> tuple[int, Callable[[int],
         place = min(max((index + 0.5) * len(voxels) / depth - 0.5, 0), len(voxels) - 1)
         below, beyond = int(place), place % 1
         grey = resized(below)
-        return cv2.convertScaleAbs(
-            grey * (1 - beyond) + resized(below + 1) * beyond if beyond > 1e-9 else grey
-        )
+        return cv2.convertScaleAbs(grey * (1 - beyond) + resized(below + 1) * beyond if beyond > 1e-9 else grey)
 
     return depth, make
 
@@ -77,17 +67,14 @@ class PaperFeatures:
         by_slice = over_slices(lambda index: slice_features(grey(index)), depth, jobs)
         shares = {column: shares_of(by_slice[:, column], np.ones(depth)) for column in columns}
         frames = {
-            index: grey(index)
-            for index in slices_to_draw([shares[at] for at in columns[:drawn]], np.arange(depth))
+            index: grey(index) for index in slices_to_draw([shares[at] for at in columns[:drawn]], np.arange(depth))
         }
         contours: dict[int, dict[int, list[np.ndarray]]] = {column: {} for column in columns}
         for index, frame in frames.items():
             planes, cuts = planes_and_cuts(frame)
             for column in dict.fromkeys(columns[:drawn]):
                 number, statistic = divmod(column, len(STATISTICS))
-                contours[column][index] = _deciding(
-                    borders(planes[SOURCES[number]] > cuts[number]), statistic
-                )
+                contours[column][index] = _deciding(borders(planes[SOURCES[number]] > cuts[number]), statistic)
         caption = "The slices as the model reads them" + (", resized." if self.size else ".")
         places = {column: Outlines(shares[column], contours[column]) for column in columns}
         return Picture(frames, depth, caption=caption), places

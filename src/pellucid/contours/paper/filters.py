@@ -46,8 +46,7 @@ def planes_and_cuts(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         cv2.addWeighted(grey, 1, cv2.convertScaleAbs(local), -1, _ZERO, dst=planes[plane])
     # The edges' plane is scratch space until its turn comes.
     otsu, otsu_blurred = (
-        cv2.threshold(planes[plane], 0, 1, cv2.THRESH_OTSU, dst=planes[_EDGES])[0]
-        for plane in (_GREY, _BLURRED)
+        cv2.threshold(planes[plane], 0, 1, cv2.THRESH_OTSU, dst=planes[_EDGES])[0] for plane in (_GREY, _BLURRED)
     )
     cv2.Canny(grey, 100, 255, edges=planes[_EDGES])
     mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(grey))

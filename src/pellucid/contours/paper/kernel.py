@@ -35,9 +35,7 @@ def _contour_features(space: Workspace, features: np.ndarray) -> None:
         area = _add(area, abs(border.twice_area) / 2)
         vertices = _add(vertices, float(border.vertices))
         centre = _add(centre, gravity)
-        irregularity = _add(
-            irregularity, max(border.vertex_squares / (2 * border.vertices) - gravity**2, 0.0)
-        )
+        irregularity = _add(irregularity, max(border.vertex_squares / (2 * border.vertices) - gravity**2, 0.0))
     if count == 0:
         return
     features[0] = count

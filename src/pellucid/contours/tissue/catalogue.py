@@ -74,9 +74,7 @@ GREY_FILTERS = (
 QUANTITIES = (
     Quantity("area", "Area of {}", "{}²", 2, total=("Volume of {}", "{}³")),
     Quantity("perimeter", "Length of the border of {}", "{}", 1, total=("Wall area of {}", "{}²")),
-    Quantity(
-        "piece_count", "Number of separate pieces of {}", total=("Joint height of the pieces of {}", "{}")
-    ),
+    Quantity("piece_count", "Number of separate pieces of {}", total=("Joint height of the pieces of {}", "{}")),
     Quantity("hole_count", "Number of holes in {}", total=("Joint height of the holes in {}", "{}")),
     Quantity("largest_area", "Area within the largest piece of {}", "{}²", 2),
     Quantity("share", "Share of the region taken by {}", "%", 0, 100),
@@ -88,11 +86,7 @@ QUANTITIES = (
     Quantity("spread", "Radius of the pieces of {}", "{}", 1),
     Quantity("offset", "Distance from the region's centre to the pieces of {}", "{}", 1),
 )
-_OVER_SLICES = {
-    "mean": "averaged over slices",
-    "max": "in the slice where it is greatest",
-    "total": "over all slices",
-}
+_OVER_SLICES = {"mean": "averaged over slices", "max": "in the slice where it is greatest", "total": "over all slices"}
 
 
 def filters_for(intensity: Intensity) -> tuple[Filter, ...]:
@@ -122,8 +116,6 @@ def catalogue_for(scale: Scale) -> tuple[Feature, ...]:
         ending = "_px" if "{}" in unit and not scale.millimetres else ""
         name = f"{entry.name}.{quantity.name}_{over_slices}{ending}"
         features.append(
-            Feature(
-                name, meaning.format(entry.meaning), unit.replace("{}", length), _OVER_SLICES[over_slices]
-            )
+            Feature(name, meaning.format(entry.meaning), unit.replace("{}", length), _OVER_SLICES[over_slices])
         )
     return tuple(features)

@@ -20,9 +20,7 @@ _REGION, _AREA = 0, 0
 
 @cache
 def _positions(intensity: Intensity) -> tuple[np.ndarray, ...]:
-    return tuple(
-        np.array([(_JOINS.index(join), number, at) for number, at, join in columns_for(intensity)]).T
-    )
+    return tuple(np.array([(_JOINS.index(join), number, at) for number, at, join in columns_for(intensity)]).T)
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,7 @@ class TissueFeatures:
         wanted = {at: columns_for(volume.intensity)[at] for at in columns}
         shares = {at: shares_of(_parts(by_slice, column), counted) for at, column in wanted.items()}
         view = tuple(
-            slice(max(part.start - _CONTEXT_PIXELS, 0), part.stop + _CONTEXT_PIXELS)
-            for part in section.box[1:]
+            slice(max(part.start - _CONTEXT_PIXELS, 0), part.stop + _CONTEXT_PIXELS) for part in section.box[1:]
         )
         corner = np.array([view[1].start, view[0].start])
         frames, outline = {}, {}

@@ -32,9 +32,7 @@ class Section:
 
     def __init__(self, volume: Volume, region: np.ndarray | None) -> None:
         self.volume = volume
-        self.box = (
-            _bounds(region) if region is not None else tuple(slice(0, side) for side in volume.voxels.shape)
-        )
+        self.box = _bounds(region) if region is not None else tuple(slice(0, side) for side in volume.voxels.shape)
         self.voxels = volume.voxels[self.box]
         self.inside = np.broadcast_to(True, self.voxels.shape) if region is None else region[self.box]
         self.slice_step, *pixel = volume.spacing or (1.0, 1.0, 1.0)
@@ -47,9 +45,7 @@ class Section:
             self.pitch = _CT_PITCH_MM if volume.spacing else 1.0
             blur, surroundings = _CT_BLUR_MM / _CT_PITCH_MM, np.array(_CT_SURROUNDINGS_MM) / _CT_PITCH_MM
         steps = (self.pitch / pixel[0], self.pitch / pixel[1])
-        rows, columns = (
-            math.ceil(side / step - 1e-3) for side, step in zip(self.voxels.shape[1:], steps, strict=True)
-        )
+        rows, columns = (math.ceil(side / step - 1e-3) for side, step in zip(self.voxels.shape[1:], steps, strict=True))
         if rows * columns > _MOST_GRID_PIXELS:
             raise InputError(
                 f"A slice of {rows * self.pitch:.0f} by {columns * self.pitch:.0f} "
@@ -82,9 +78,7 @@ class Section:
         """Each filter's image of one slice of the box, as the kernel traces it."""
         values, inside = self._slab(index, index + 1)
         planes, _ = signed_planes(values[0], inside[0], self.plan)
-        return [
-            np.greater(*plane_and_cut(planes, self.plan, number)) for number in range(len(self.plan.cuts))
-        ]
+        return [np.greater(*plane_and_cut(planes, self.plan, number)) for number in range(len(self.plan.cuts))]
 
     def to_scan(self, points: np.ndarray) -> np.ndarray:
         """Grid (x, y) as the scan's (column, row)."""

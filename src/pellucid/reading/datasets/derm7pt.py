@@ -14,9 +14,7 @@ _KEPT_COLUMNS = ("diagnosis", "level_of_diagnostic_difficulty", "elevation", "lo
 
 
 def read_derm7pt(folder: Path, options: ReadOptions) -> Cohort | None:
-    root = next(
-        (root for root in (folder, folder / "release_v0") if (root / "meta/meta.csv").is_file()), None
-    )
+    root = next((root for root in (folder, folder / "release_v0") if (root / "meta/meta.csv").is_file()), None)
     if root is None:
         return None
     sheet = root / "meta/meta.csv"

@@ -65,9 +65,7 @@ def read_isic(folder: Path, options: ReadOptions) -> Cohort | None:
 def _records(tables: list[Path]) -> dict[str, dict[str, str]]:
     records: dict[str, dict[str, str]] = {}
     for table in tables:
-        cells = read_cells(
-            table, lambda row: any(name in row for name in _ID_COLUMNS), "Use ISIC's own table."
-        )
+        cells = read_cells(table, lambda row: any(name in row for name in _ID_COLUMNS), "Use ISIC's own table.")
         for record in cells.records():
             name = next(record[column] for column in _ID_COLUMNS if column in record)
             records.setdefault(name, {}).update(record)
@@ -80,9 +78,7 @@ def _label(record: dict[str, str]) -> str | None:
     for column in ("benign_malignant", "diagnosis_1"):
         if record.get(column):
             return record[column].lower()
-    ticked = [
-        column for column, value in record.items() if column.lower() in _DIAGNOSES and value in ("1", "1.0")
-    ]
+    ticked = [column for column, value in record.items() if column.lower() in _DIAGNOSES and value in ("1", "1.0")]
     if ticked:
         return _DIAGNOSES[ticked[0].lower()]
     return "nevus" if "seborrheic_keratosis" in record else None  # 2017 has no column for its third class

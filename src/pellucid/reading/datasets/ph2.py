@@ -11,9 +11,7 @@ from pellucid.reading.refusals import decoding
 
 _IMAGES = "PH2 Dataset images"
 # The split of Patrício et al. (2023), by image number. PH2's makers give none.
-_VALIDATION = (
-    "008 009 027 061 076 101 105 133 161 173 175 197 198 204 285 360 368 372 375 378 388 398 410 413 424 "
-)
+_VALIDATION = "008 009 027 061 076 101 105 133 161 173 175 197 198 204 285 360 368 372 375 378 388 398 410 413 424 "
 _TEST = "004 014 018 025 031 080 088 120 132 137 149 157 171 207 226 331 339 356 383 392 395 409 421 431 435 "
 _CRITERIA = ("Pigment Network", "Dots/Globules", "Streaks", "Regression Areas", "Blue-Whitish Veil")
 
@@ -34,7 +32,8 @@ def read_ph2(folder: Path, options: ReadOptions) -> Cohort | None:
         )
         for name, melanoma, criteria in _records(root)
     )
-    return Cohort(cases, concepts=dermoscopy.PAPER_CONCEPTS)
+    # No case is known to have either kind of streak, so those two can be learnt only beside Derm7pt.
+    return Cohort(cases, concepts=tuple(name for name in dermoscopy.PAPER_CONCEPTS if "streaks" not in name))
 
 
 def _records(root: Path) -> list[tuple[str, bool, list[str]]]:

@@ -57,26 +57,20 @@ def read_frames(path: Path) -> list[Frame]:
     """No frames for what is not an image: a DICOMDIR, a structure set, a dose grid, a report."""
     with decoding(path, "DICOM"):
         header = pydicom.dcmread(path, stop_before_pixels=True, force=True)
-        kind = pydicom.uid.UID(
-            header.get("SOPClassUID") or header.file_meta.get("MediaStorageSOPClassUID") or ""
-        )
+        kind = pydicom.uid.UID(header.get("SOPClassUID") or header.file_meta.get("MediaStorageSOPClassUID") or "")
         if kind and not kind.is_private and "Image Storage" not in kind.name:
             return []
         if "Rows" not in header or "BitsAllocated" not in header:
             if kind and kind.is_private:
                 return []
-            raise InputError(
-                f"{path}: it is empty, cut off or not a DICOM image. Copy it again, or remove it."
-            )
+            raise InputError(f"{path}: it is empty, cut off or not a DICOM image. Copy it again, or remove it.")
         count = int(header.get("NumberOfFrames") or 1)
         check_pixels(path, header.Rows, header.Columns)
         check_shape(path, (count, header.Rows, header.Columns))
         if count > 1 and len(header.get("PerFrameFunctionalGroupsSequence", [])) != count:
             if kind.startswith(_SECONDARY_CAPTURE):
                 return []
-            raise InputError(
-                f"{path}: its {count} frames have no positions. Export it as a series of slices."
-            )
+            raise InputError(f"{path}: its {count} frames have no positions. Export it as a series of slices.")
         series = _series(header, kind)
         return [_frame(path, index, header, series) for index in range(count)]
 
@@ -106,9 +100,7 @@ def _frame(path: Path, index: int, header: pydicom.Dataset, series: Series) -> F
 
     def numbers(sequence: str, keyword: str, count: int) -> Any:
         holders = [*(item for group in groups for item in group.get(sequence, [])), header]
-        value = next(
-            (holder.get(keyword) for holder in holders if holder.get(keyword) not in (None, "")), None
-        )
+        value = next((holder.get(keyword) for holder in holders if holder.get(keyword) not in (None, "")), None)
         if value is None:
             return None
         values = np.array(value, dtype=float).reshape(-1)

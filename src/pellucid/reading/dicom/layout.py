@@ -28,9 +28,7 @@ def lay_out(frames: list[Frame], source: Path) -> Layout:
     first = frames[0]
     unplaced = [frame for frame in frames if frame.position is None or frame.orientation is None]
     if unplaced and len(frames) > 1:
-        raise InputError(
-            f"{unplaced[0].path}: it has no position, so the slices have no order. Export again."
-        )
+        raise InputError(f"{unplaced[0].path}: it has no position, so the slices have no order. Export again.")
     spacings = [frame.pixel_spacing for frame in frames if frame.pixel_spacing is not None]
     if spacings and (len(spacings) < len(frames) or not np.allclose(spacings, spacings[0], rtol=1e-3)):
         raise InputError(f"{source}: its slices differ in pixel spacing. Give slices of one reconstruction.")
@@ -72,8 +70,7 @@ def _alike(one: float, other: float) -> bool:
 def _refuse_gaps(gaps: np.ndarray, frames: list[Frame], source: Path) -> None:
     def between(at: int) -> str:
         return " and ".join(
-            frame.path.name + (f" (frame {frame.index + 1})" if frame.index else "")
-            for frame in frames[at : at + 2]
+            frame.path.name + (f" (frame {frame.index + 1})" if frame.index else "") for frame in frames[at : at + 2]
         )
 
     for at in np.flatnonzero(gaps < _SAME_PLACE_MM):

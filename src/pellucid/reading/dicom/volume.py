@@ -1,5 +1,6 @@
 """A DICOM file or folder as one grid of real values."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,6 +24,7 @@ _JPEG_EXTENDED = "1.2.840.10008.1.2.4.51"
 def read_dicom(source: Path, wanted: str | None) -> Grid:
     files = files_below(source) if source.is_dir() else [source]
     frames = [frame for path in files if is_dicom(path) for frame in read_frames(path)]
+    _refuse_stray_slices(files, {frame.path for frame in frames})
     layout = lay_out(choose_series(frames, wanted, source), source)
     series = layout.frames[0].series
     shape = (len(layout.frames), *series.size)
@@ -49,6 +51,18 @@ def read_dicom(source: Path, wanted: str | None) -> Grid:
     return Grid(voxels, layout.affine, intensity=intensity, acquisition=acquisition, notes=layout.notes)
 
 
+def _refuse_stray_slices(files: list[Path], slices: set[Path]) -> None:
+    """A slice that has lost even its marker is known by its name. At an end of the scan it would leave no gap."""
+
+    def pattern(path: Path) -> Path:
+        return path.parent / re.sub("[0-9]+", "0", path.name)
+
+    patterns = set(map(pattern, slices))
+    for path in files:
+        if path not in slices and pattern(path) in patterns and not is_dicom(path):
+            raise InputError(f"{path}: it is named like a slice, and is not DICOM. Copy it again, or remove it.")
+
+
 def _decoded(frames: list[Frame]) -> Iterator[tuple[Frame, np.ndarray]]:
     path, pixels = None, np.empty(0)
     for frame in frames:
@@ -62,9 +76,7 @@ def _pixels(path: Path) -> np.ndarray:
         file = pydicom.dcmread(path, force=True)
         syntax = file.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian).value
         if syntax in _UNDECODED_SYNTAXES or (syntax == _JPEG_EXTENDED and file.BitsStored > 8):
-            raise InputError(
-                f"{path}: its lossy compression, {syntax.name}, is not supported. Export it uncompressed."
-            )
+            raise InputError(f"{path}: its lossy compression, {syntax.name}, is not supported. Export it uncompressed.")
         if file.get("SamplesPerPixel", 1) != 1 or file.get("PhotometricInterpretation") == "PALETTE COLOR":
             raise InputError(f"{path}: it is a colour DICOM image. Export it as PNG.")
         count = int(file.get("NumberOfFrames") or 1) * file.Rows * file.Columns

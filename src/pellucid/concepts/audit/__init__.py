@@ -1,0 +1,1 @@
+"""Whether a concept model decides by its concepts, and whether its maps mean what they show."""

@@ -1,0 +1,70 @@
+"""A stage's progress after each epoch, so that a run that was stopped goes on from there."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from pellucid.concepts.backbone import load_weights, weights_of
+from pellucid.core.classifier import ModelState
+from pellucid.core.errors import PellucidError
+from pellucid.storage.cache import CHECKPOINT_ENDING
+from pellucid.storage.model_file import read_model, write_model
+
+Record = dict[str, Any]
+
+
+@dataclass
+class StageState:
+    history: list[Record] = field(default_factory=list)
+    best_weights: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """`name` stands for the data and settings of a run. With no folder, nothing is kept."""
+
+    folder: Path | None
+    name: str
+
+    def save(self, stage: str, state: StageState, module: nn.Module, optimiser: torch.optim.Optimizer) -> None:
+        if self.folder is None:
+            return
+        arrays = weights_of(module, "now.") | {f"best.{name}": array for name, array in state.best_weights.items()}
+        for number, moments in optimiser.state_dict()["state"].items():
+            arrays |= {f"optimiser.{number}.{name}": moment.cpu().numpy() for name, moment in moments.items()}
+        # A full disk must not end the run that it was meant to protect.
+        with suppress(PellucidError):
+            write_model(
+                self._path(self.folder, stage), ModelState("checkpoint", {"history": state.history}, arrays), {}
+            )
+
+    def restore(self, stage: str, module: nn.Module, optimiser: torch.optim.Optimizer) -> StageState:
+        if self.folder is None:
+            return StageState()
+        try:
+            saved, _ = read_model(self._path(self.folder, stage))
+        except PellucidError:
+            return StageState()
+        load_weights(module, saved.arrays, "now.")
+        state = StageState(saved.settings["history"])
+        moments: dict[int, dict[str, torch.Tensor]] = {}
+        for key, array in saved.arrays.items():
+            kind, _, name = key.partition(".")
+            if kind == "best":
+                state.best_weights[name] = array
+            elif kind == "optimiser":
+                number, _, name = name.partition(".")
+                moments.setdefault(int(number), {})[name] = torch.tensor(array)
+        optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
+        return state
+
+    def discard(self) -> None:
+        for path in self.folder.glob(self._path(self.folder, "*").name) if self.folder else ():
+            path.unlink(missing_ok=True)
+
+    def _path(self, folder: Path, stage: str) -> Path:
+        return folder / f"{self.name}-{stage}{CHECKPOINT_ENDING}"

@@ -1,0 +1,75 @@
+"""From a photograph to the square that the network sees."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pellucid.concepts.backbone import SIDE
+from pellucid.concepts.segmentation.segmenter import Segmenter
+from pellucid.concepts.settings import Design, Masking
+from pellucid.core.cases import Case
+from pellucid.core.errors import InputError
+from pellucid.reading.images import read_photo
+from pellucid.reading.masks import read_mask
+
+NO_LESION = "No lesion was found in the image, so it was read unmasked."
+# Larger photographs are shrunk to this first; nothing later needs more.
+_WORKING_SIDE = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Framed:
+    pixels: np.ndarray  # the photograph, at the working size
+    lesion: np.ndarray | None  # on the same grid; None where nothing needed it
+    box: tuple[int, int, int, int]  # left, top, right, bottom
+    square: np.ndarray
+    notes: tuple[str, ...]
+
+    def in_square(self, mask: np.ndarray) -> np.ndarray:
+        """A mask of the photograph, at any size, as bytes on the square's grid."""
+        return _cut(_resized(mask * np.uint8(255), self.pixels.shape[1::-1]), self.box)
+
+
+def frame_case(case: Case, design: Design, segmenter: Segmenter | None) -> Framed:
+    photo = read_photo(case)
+    given = None
+    if design.masking is Masking.GIVEN:
+        if case.mask is None:
+            raise InputError(f"{case.path}: a mask is needed, and none was given. Give --mask, or a 'mask' column.")
+        given = read_mask(case.mask, photo).inside
+    return frame(photo.pixels, given, design, segmenter)
+
+
+def frame(pixels: np.ndarray, given: np.ndarray | None, design: Design, segmenter: Segmenter | None) -> Framed:
+    if (zoom := _WORKING_SIDE / max(pixels.shape[:2])) < 1:
+        pixels = _resized(pixels, (max(1, round(pixels.shape[1] * zoom)), max(1, round(pixels.shape[0] * zoom))))
+    height, width = pixels.shape[:2]
+    lesion = None
+    if given is not None:
+        lesion = _resized(given * np.uint8(255), (width, height)) > 127
+    elif segmenter is not None:
+        lesion = segmenter.segment(pixels)
+    found = lesion if lesion is not None and lesion.any() else None
+    side = min(height, width)
+    left, top = (width - side) // 2, (height - side) // 2
+    if design.follow_lesion and found is not None:
+        x, y, across, down = cv2.boundingRect(found.view(np.uint8))
+        left = int(np.clip(left, *sorted((x, x + across - side))))
+        top = int(np.clip(top, *sorted((y, y + down - side))))
+    box = (left, top, left + side, top + side)
+    square = _cut(pixels, box)
+    if design.masking is not Masking.NONE and found is not None:
+        masked = _cut(pixels * found[..., None], box)
+        # The lesion may lie outside the middle square, which would then be black.
+        square, found = (masked, found) if masked.any() else (square, None)
+    missed = lesion is not None and found is None
+    return Framed(pixels, found, box, square, (NO_LESION,) * missed)
+
+
+def _cut(image: np.ndarray, box: tuple[int, int, int, int]) -> np.ndarray:
+    return _resized(image[box[1] : box[3], box[0] : box[2]], (SIDE, SIDE))
+
+
+def _resized(image: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] <= image.shape[1] else cv2.INTER_LINEAR)

@@ -1,0 +1,1 @@
+"""The lesion segmenter: DeepLabV3 on a small backbone."""

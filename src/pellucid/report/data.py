@@ -1,0 +1,107 @@
+"""Explanations and results as plain data: JSON and CSV."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from pellucid.core.cases import Failure
+from pellucid.core.corrections import smallest_flip
+from pellucid.core.explanation import Contribution, Explanation
+from pellucid.core.places import Heatmap, Outlines
+from pellucid.core.tables import Cell, Table
+from pellucid.report.narrative import paper_shares, paragraph
+
+
+def explanation_data(explanation: Explanation) -> dict[str, Any]:
+    favoured, rival = (explanation.rule.classes[at] for at in explanation.contrast)
+    shares = paper_shares(explanation)
+    data = {
+        "id": explanation.id,
+        "prediction": explanation.prediction,
+        "probability": explanation.probability,
+        "probabilities": explanation.probabilities,
+        "score": explanation.score,
+        "score_for": favoured,
+        "score_against": rival,
+        "threshold": explanation.rule.threshold,
+        "baseline": explanation.baseline,
+        "contributions": [_contribution_data(*pair) for pair in zip(explanation.contributions, shares, strict=True)],
+        "review": explanation.review,
+        "review_reasons": list(explanation.review_reasons),
+        "notes": list(explanation.notes),
+        "text": paragraph(explanation),
+    }
+    if any(item.concept for item in explanation.evidence):
+        data["smallest_flip"] = smallest_flip(explanation)
+    return data
+
+
+def _contribution_data(part: Contribution, share: float) -> dict[str, Any]:
+    item = part.evidence
+    data: dict[str, Any] = {"name": part.name, "value": part.value, "contribution": part.contribution}
+    words = {"meaning": item.meaning, "unit": item.unit, "condition": item.condition}
+    data |= {key: text for key, text in words.items() if text}
+    data["usual"] = {name: list(ends) for name, ends in item.usual.items()}
+    if item.concept:
+        data |= {key: getattr(item.concept, key) for key in ("probability", "present", "corrected", "reliability")}
+        data["percentage"] = share
+    if isinstance(item.place, Heatmap):
+        data["map"] = {"box": list(item.place.box), "values": item.place.values.astype(float).round(3).tolist()}
+    if isinstance(item.place, Outlines):
+        data["slices"] = [
+            {"slice": int(at) + 1, "contribution": float(item.place.slice_shares[at] * part.contribution)}
+            for at in np.flatnonzero(item.place.slice_shares)
+        ]
+    return data
+
+
+def to_json(data: Any) -> str:
+    return json.dumps(data, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def prediction_table(
+    outcomes: Iterable[Explanation | Failure], classes: Sequence[str], labels: Sequence[str | None] = ()
+) -> Table:
+    rows: list[tuple[Cell, ...]] = []
+    for outcome in outcomes:
+        if isinstance(outcome, Failure):
+            rows.append((outcome.id, None, *[None] * len(classes), "true", outcome.reason))
+        else:
+            note = " ".join((*outcome.review_reasons, *outcome.notes))
+            review = str(outcome.review).lower()
+            rows.append((outcome.id, outcome.prediction, *outcome.probabilities.values(), review, note))
+    columns = ("id", "prediction", *(f"p_{name}" for name in classes), "review", "note")
+    if labels:
+        return Table(
+            "Predictions", (*columns, "label"), tuple((*row, label) for row, label in zip(rows, labels, strict=True))
+        )
+    return Table("Predictions", columns, tuple(rows))
+
+
+def _line(cells: Iterable[Cell]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerow(map(_inert, cells))
+    return text.getvalue()
+
+
+def to_csv(table: Table) -> str:
+    return "".join(map(_line, (table.columns, *table.rows)))
+
+
+def number_lines(ids: Sequence[str], columns: Sequence[str], values: np.ndarray, notes: Sequence[str]) -> Iterator[str]:
+    """A wide table as CSV, a line at a time. NaN is left blank."""
+    yield _line(("id", *columns, "note"))
+    numbers = "%.10g," * len(columns)
+    for name, row, note in zip(ids, values, notes, strict=True):
+        middle = (numbers % tuple(row.tolist())).replace("nan", "")
+        yield _line((name, "")).rstrip() + middle + _line(("", note))[1:]
+
+
+def _inert(cell: Cell) -> Cell:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    is_formula = isinstance(cell, str) and len(cell) > 1 and cell.lstrip()[:1] in tuple("=+-@")
+    return f"'{cell}" if is_formula and not str(cell)[1:].isdigit() else cell

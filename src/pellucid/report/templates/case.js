@@ -1,0 +1,116 @@
+"use strict";
+// The decision, recomputed as the reader corrects concepts. It mirrors core/explanation.py and core/corrections.py.
+const data = JSON.parse(document.getElementById("data").textContent);
+const byId = (id) => document.getElementById(id);
+const rows = [...document.querySelectorAll("[data-part]")];
+const marks = new Map();
+const binary = data.classes.length === 2;
+
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+const signed = (number) => (number < 0 ? "−" : "+") + Math.abs(number).toFixed(2);
+const percent = (share) => (share > 0.99 ? "over 99%" : share < 0.01 ? "under 1%" : `${Math.round(share * 100)}%`);
+
+function softmax(scores) {
+  const weights = scores.map((score) => Math.exp(score - Math.max(...scores)));
+  return weights.map((weight) => weight / sum(weights));
+}
+
+function effectsOf(at, present) {
+  const { effects, concept } = data.evidence[at];
+  if (present === undefined) return effects;
+  return concept.weights.map((weight) => weight * (present ? concept.value_if_present : concept.value_if_absent));
+}
+
+function decide(given) {
+  const effects = data.evidence.map((_, at) => effectsOf(at, given.get(at)));
+  const scores = data.baselines.map((baseline, label) => baseline + sum(effects.map((effect) => effect[label])));
+  const [favoured, rival] = binary ? [1, 0] : [...scores.keys()].sort((a, b) => scores[b] - scores[a]);
+  const contrast = (byClass) => byClass[favoured] - byClass[rival];
+  const score = contrast(scores);
+  const chosen = binary ? Number(score >= data.threshold) : favoured;
+  return { effects, favoured, rival, score, chosen, probabilities: softmax(scores), baseline: contrast(data.baselines), parts: effects.map(contrast) };
+}
+
+function smallestFlip(now) {
+  let fewest = null;
+  for (const rival of [...data.classes.keys()].filter((label) => label !== now.chosen)) {
+    const lead = (effects) => effects[rival] - effects[now.chosen];
+    const moves = data.evidence.map((_, at) => {
+      const gains = [false, true].map((present) => lead(effectsOf(at, present)) - lead(now.effects[at]));
+      return { at, present: gains[1] > gains[0], gain: Math.max(...gains) };
+    });
+    const tried = new Map(marks);
+    const useful = moves.filter((move) => move.gain > 0).sort((a, b) => b.gain - a.gain);
+    const last = useful.findIndex((move) => decide(tried.set(move.at, move.present)).chosen !== now.chosen);
+    if (last >= 0 && (!fewest || last + 1 < fewest.moves.length)) fewest = { moves: useful.slice(0, last + 1), chosen: decide(tried).chosen };
+  }
+  return fewest;
+}
+
+function drawWaterfall(now) {
+  let reached = now.baseline;
+  const steps = rows.map((row) => {
+    const part = row.dataset.part;
+    if (part === "baseline" || part === "score") return { row, from: now[part], to: now[part], point: true };
+    const from = reached;
+    reached = part === "further" ? now.score : reached + now.parts[part];
+    return { row, from, to: reached };
+  });
+  const ends = [data.threshold, ...steps.map((step) => step.to)];
+  const low = Math.min(...ends);
+  const width = Math.max(Math.max(...ends) - low, 1);
+  const place = (score) => 5 + (90 * (score - low)) / width;
+  byId("waterfall").style.setProperty("--threshold", `${place(data.threshold)}%`);
+  for (const { row, from, to, point } of steps) {
+    const bar = row.querySelector("i");
+    bar.className = point ? "point" : to >= from ? "for" : "against";
+    bar.style.left = `${place(Math.min(from, to))}%`;
+    bar.style.width = point ? "" : `${Math.abs(place(to) - place(from))}%`;
+    row.querySelector(".number").textContent = signed(point ? to : to - from);
+  }
+}
+
+function drawCorrections(now) {
+  const shares = softmax(now.parts.map((part) => (now.chosen === now.favoured ? part : -part)));
+  for (const row of rows) row.querySelector(".share")?.replaceChildren(Math.round(100 * shares[row.dataset.part]));
+  for (const id of ["changed", "reset", "uncorrected"]) byId(id).hidden = marks.size === 0;
+  const flip = smallestFlip(now);
+  const words = (move) => `${data.evidence[move.at].name} ${move.present ? "present" : "absent"}`;
+  byId("flip").textContent = flip
+    ? `The smallest change that would make it ${data.classes[flip.chosen]}: mark ${flip.moves.map(words).join("; mark ")}.`
+    : "No correction of the concepts would change this decision.";
+}
+
+function draw() {
+  const now = decide(marks);
+  byId("prediction").textContent = data.classes[now.chosen];
+  byId("probability").textContent = percent(now.probabilities[now.chosen]);
+  byId("favoured").textContent = data.classes[now.favoured];
+  byId("rival").textContent = data.classes[now.rival];
+  byId("score").dataset.exact = now.score;
+  byId("near").hidden = Math.abs(now.score - data.threshold) >= data.reviewMargin;
+  byId("rule").textContent = binary
+    ? `The model calls ${data.classes[1]} from a probability of ${percent(softmax([0, data.threshold])[1])}; here that probability is ${percent(now.probabilities[1])}.`
+    : data.classes.map((name, label) => `${name} ${percent(now.probabilities[label])}`).join(" · ");
+  drawWaterfall(now);
+  if (byId("flip")) drawCorrections(now);
+}
+
+for (const row of rows) {
+  row.querySelector("select")?.addEventListener("change", ({ target }) => {
+    if (target.value) marks.set(Number(row.dataset.part), target.value === "present");
+    else marks.delete(Number(row.dataset.part));
+    draw();
+  });
+}
+
+function undoCorrections() {
+  marks.clear();
+  for (const select of document.querySelectorAll("select")) select.value = "";
+  draw();
+}
+
+byId("reset")?.addEventListener("click", undoCorrections);
+// A browser restores a reloaded page's choices without telling the script.
+addEventListener("pageshow", undoCorrections);
+draw();

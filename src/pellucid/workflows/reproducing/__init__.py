@@ -1,0 +1,1 @@
+"""The papers' tables, rebuilt from a user's own copy of the data."""

@@ -1,0 +1,78 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import pellucid
+from pellucid.cli.main import run
+from pellucid.synthetic.chests import write_chests
+from pellucid.synthetic.lesions import write_lesions
+from tests.recipes import SMALL_NETWORK, write_nodules
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PELLUCID_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("PELLUCID_CACHE_GB", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def chests(tmp_path_factory):
+    return write_chests(tmp_path_factory.mktemp("chests"), 32)
+
+
+@pytest.fixture(scope="session")
+def chest_model(chests):
+    return pellucid.train(chests)
+
+
+@pytest.fixture(scope="session")
+def lesions(tmp_path_factory):
+    return write_lesions(tmp_path_factory.mktemp("lesions"), 160)
+
+
+@pytest.fixture(scope="session")
+def lesion_model(lesions):
+    return pellucid.train(lesions, **SMALL_NETWORK)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process, and gives its status and all that it printed."""
+
+    def command(*arguments):
+        capsys.readouterr()
+        status = run([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        return status, printed.out + printed.err
+
+    return command
+
+
+@pytest.fixture
+def real_data():
+    def find(name):
+        path = Path(os.environ.get("PELLUCID_DATA", "no-data")) / name
+        if not path.exists():
+            pytest.skip(f"needs the real data set '{name}' under PELLUCID_DATA")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def nodules(tmp_path_factory):
+    return write_nodules(tmp_path_factory.mktemp("nodules"))
+
+
+@pytest.fixture(scope="session")
+def nodule_model(nodules):
+    return pellucid.train(nodules)

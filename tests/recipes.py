@@ -1,0 +1,58 @@
+"""Small data and settings that several test modules share."""
+
+import csv
+
+import numpy as np
+
+from pellucid.core.decision import DecisionRule
+from pellucid.core.explanation import ConceptReading, Evidence, Explanation
+from pellucid.synthetic.chests import save_scan
+
+SMALL_NETWORK = {"backbone": "resnet18.a1_in1k", "masking": "given", "losses": {"mapping": 0}}
+SPACING = (2.0, 0.7, 0.7)
+
+
+def make_nodule(seed, large):
+    """A synthetic crop in Hounsfield units, and its mask."""
+    random = np.random.default_rng(seed)
+    z, y, x = np.mgrid[-3:4, -20:20, -22:22]
+    radius = random.uniform(11, 15) if large else random.uniform(4, 7)
+    distance = np.sqrt((x / 1.15) ** 2 + y**2 + (2.9 * z) ** 2) + 0.8 * np.sin(5 * np.arctan2(y, x) + seed)
+    voxels = np.where(distance < radius, 40, -850) + random.normal(0, 30, distance.shape)
+    return np.rint(voxels).astype(np.int16), distance < radius + 1.5
+
+
+def write_sheet(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def read_rows(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def write_nodules(folder, count=24, seed=0):
+    rows = [["path", "mask", "label", "patient", "diameter", "site"]]
+    for number in range(count):
+        voxels, mask = make_nodule(1000 * seed + number, large=number % 2)
+        save_scan(voxels, SPACING, folder / f"{number}.nii.gz")
+        save_scan(mask.astype(np.uint8), SPACING, folder / f"{number}-mask.nii.gz")
+        label = "malignant" if number % 2 else "benign"
+        diameter = mask.any(axis=(0, 1)).sum() * SPACING[2]
+        rows.append(
+            [f"{number}.nii.gz", f"{number}-mask.nii.gz", label, number // 2, f"{diameter:.1f}", "AB"[number // 2 % 2]]
+        )
+    return write_sheet(folder / "labels.csv", rows)
+
+
+def random_explanation(seed, classes):
+    random = np.random.default_rng(seed)
+    evidence = []
+    for number in range(4):
+        value, weights = random.random(), random.normal(0, 2, classes)
+        reading = ConceptReading(value, value >= 0.5, tuple(weights.tolist()), 0.0, 1.0, 0.8)
+        evidence.append(Evidence(f"c{number}", value, tuple((value * weights).tolist()), concept=reading))
+    rule = DecisionRule(tuple(f"class {at}" for at in range(classes)), random.normal() * (classes == 2), 0.25)
+    return Explanation("case", rule, tuple(random.normal(0, 1, classes).tolist()), tuple(evidence))
