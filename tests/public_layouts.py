@@ -18,6 +18,8 @@ def write_derm7pt(folder, count):
             "dots_and_globules",
             "blue_whitish_veil",
             "regression_structures",
+            "pigmentation",
+            "vascular_structures",
         ]
     ]
     for number in range(count + 1):
@@ -35,6 +37,7 @@ def write_derm7pt(folder, count):
             "present" if veil else "absent",
             "white areas" if scar else "absent",
         ]
+        criteria += ["diffuse irregular" if dots else "absent", "dotted" if veil else "comma"]
         rows.append([diagnosis, f"Abc/abc{number}.jpg", *criteria])
     write_sheet(folder / "meta/meta.csv", rows)
     for name, remainders in (("train", (0, 1)), ("valid", (2,)), ("test", (3,))):

@@ -32,7 +32,7 @@ def test_maps_peak_on_the_true_structures_and_are_dark_for_absent_ones(lesion_mo
             if item.name in places:
                 hits.append(places[item.name].ravel()[heat.argmax()])
     assert np.mean(hits) >= 0.95
-    assert np.quantile(absent, 0.95) < 0.15 < 0.4 < np.quantile(present, 0.05)
+    assert np.quantile(absent, 0.95) < 0.25 < 0.5 < np.quantile(present, 0.05)
 
 
 def test_a_turned_or_flipped_photograph_gets_the_same_score_and_a_turned_map(lesion_model, tmp_path):

@@ -26,7 +26,7 @@ def posed(array, turns, flipped):
 @pytest.mark.parametrize("pixel", [0.4, 0.7, 1.0])
 def test_a_hollow_cylinder_has_its_size_in_millimetres(pixel):
     radius = np.hypot(*np.mgrid[-30:30:pixel, -30:30:pixel])
-    voxels = np.stack([np.where((radius < 20) & (radius > 8), 100, -700).astype(np.int16)] * 4)
+    voxels = np.stack([-700 + 800 * np.clip((6 - np.abs(radius - 14)) / pixel + 0.5, 0, 1)] * 4)
     found = measured(Volume(voxels, Intensity.HOUNSFIELD, (2.5, pixel, pixel)))
     assert found["solid.area_mean"] == pytest.approx(np.pi * (400 - 64), rel=0.02)
     assert found["solid.area_total"] == pytest.approx(np.pi * (400 - 64) * 10, rel=0.02)

@@ -72,7 +72,7 @@ class Backbone(nn.Module):
         self.normalise = Normalise(self.network)
         self.channels: list[int] = self.network.feature_info.channels()
         self._channels_last = getattr(self.network, "output_fmt", "") == "NHWC"
-        self.to(memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last).eval()
 
     def forward(self, images: Tensor) -> list[Tensor]:
         """Maps as (image, row, column, channel), the finest first."""

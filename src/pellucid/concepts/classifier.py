@@ -84,7 +84,12 @@ class ConceptClassifier:
     def describe(self) -> Table:
         rule, layer = self.rule, self.network.classifier
         rows: list[tuple[Cell, ...]] = [
-            (facts.name, *rule.spoken_weights(weights), facts.reliability, *(span(*ends) for ends in facts.usual))
+            (
+                facts.name,
+                *rule.spoken_weights(weights),
+                facts.reliability,
+                *(span(low, high) for low, high in facts.usual),
+            )
             for facts, weights in zip(self.facts, layer.weight.T.numpy(), strict=True)
         ]
         rows.append(("Baseline", *rule.spoken_weights(layer.bias.numpy()), None, *[""] * len(rule.classes)))

@@ -55,8 +55,9 @@ def frame(pixels: np.ndarray, given: np.ndarray | None, design: Design, segmente
     left, top = (width - side) // 2, (height - side) // 2
     if design.follow_lesion and found is not None:
         x, y, across, down = cv2.boundingRect(found.view(np.uint8))
-        left = int(np.clip(left, *sorted((x, x + across - side))))
-        top = int(np.clip(top, *sorted((y, y + down - side))))
+        # The median of the three is the least move that holds the lesion, or that stays within a wider one.
+        left = sorted((left, x, x + across - side))[1]
+        top = sorted((top, y, y + down - side))[1]
     box = (left, top, left + side, top + side)
     square = _cut(pixels, box)
     if design.masking is not Masking.NONE and found is not None:

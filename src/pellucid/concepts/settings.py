@@ -77,7 +77,7 @@ PRESETS = {
         Design(("densenet201.tv_in1k",), (16,), Masking.SEGMENTER, follow_lesion=False, views=1, bounded=False)
     ),
     "default": Settings(
-        losses=Losses(0.0, 1.0, 0.02, 0.02, 1.0, fill_lesion=False, balance_classes=True),
-        schedule=Schedule((30, 0, 0), (3e-3, 1e-5, 1e-3), 32, weight_decay=0.0, dropout=0.0, ridge=3.0),
+        losses=Losses(0.0, 1.0, 0.02, 0.02, 2.0, fill_lesion=False, balance_classes=True),
+        schedule=Schedule((20, 0, 0), (5e-3, 1e-5, 1e-3), 32, weight_decay=0.0, dropout=0.0, ridge=1.0),
     ),
 }

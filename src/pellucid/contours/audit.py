@@ -1,7 +1,7 @@
 """Whether a contour model's features and scores can be relied on."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -52,7 +52,7 @@ def feature_stability(classifier: ContourClassifier, cohort: Cohort, seed: int, 
     )
     if not rows:
         return Finding(name, title, "The model uses no feature at all.", True)
-    exact, near = (float(np.mean([row[at] for row in rows])) / len(refits) for at in (1, 2))
+    exact, near = (np.mean([row[1:] for row in rows], axis=0) / len(refits)).tolist()
     verdict = "so they reflect the data" if near >= 0.6 else "so read them as one of several sets that do about as well"
     meaning = (
         f"Refitted on {len(refits)} folds, the model's features return {exact:.0%} of the time, "
@@ -98,7 +98,7 @@ def _under_changes(classifier: ContourClassifier, seed: int, case: Case) -> dict
     extraction = classifier.extraction
     volume, inside, region = extraction.load(case)
     mask = inside if region is Region.MASK else None  # lungs are found afresh, as they would be
-    changes = {
+    changes: dict[str, Callable[[], Scan]] = {
         "none": lambda: (volume, mask),
         **{f"{angle} degrees": partial(turned, volume, mask, angle) for angle in ANGLES},
         "noise": lambda: (noisy(volume, seed), mask),

@@ -9,8 +9,8 @@ from pellucid.contours.selection import forward_selection
 from pellucid.evaluation.calibration import calibrated_loss
 from pellucid.evaluation.splits import Fold
 
-FEATURE_COUNTS = (1, 2, 3, 5, 8, 12, 16, 20)
-_PENALTY_PER_CASE = 0.05
+FEATURE_COUNTS = (8, 12, 20)
+_PENALTY_PER_CASE = 0.1
 _PAPER_PENALTIES = (300.0, 30.0, 3.0)
 _TREE_DEPTHS = (1, 2, 3, 4)
 _NEGLIGIBLE_LOSS = 0.002

@@ -88,7 +88,7 @@ def _with_disease(air: np.ndarray, body: np.ndarray, bone: np.ndarray) -> np.nda
     for outline in _outlines(air):
         if cv2.contourArea(outline) * _GRID_MM**2 < _LEAST_PIECE_MM2:
             continue
-        lung = cv2.morphologyEx(_filled(outline, air.shape), cv2.MORPH_CLOSE, _disc(_VESSEL_RADIUS_MM))
+        lung: np.ndarray = cv2.morphologyEx(_filled(outline, air.shape), cv2.MORPH_CLOSE, _disc(_VESSEL_RADIUS_MM))
         hull = _filled(cv2.convexHull(outline), air.shape)
         lid = hull > cv2.erode(hull, _disc(_GRID_MM))
         count, dents = cv2.connectedComponents(cv2.morphologyEx(hull & ~lung, cv2.MORPH_OPEN, _disc(_GRID_MM)))

@@ -125,7 +125,7 @@ def find_starts(space: Workspace) -> np.ndarray:
             gathered = (words[index(block * _WORD + word)] * np.uint64(0x0102040810204080)) >> np.uint64(56)
             bits |= gathered << np.uint64(_WORD * word)
         while bits:
-            starts[index(count)] = index(block * 64) + _trailing_zeros(bits)
+            starts[index(count)] = index(block * 64) + _trailing_zeros(bits)  # type: ignore[call-arg]
             count += 1
             bits &= bits - np.uint64(1)
     return starts[:count]
@@ -134,8 +134,8 @@ def find_starts(space: Workspace) -> np.ndarray:
 @njit(nogil=True, cache=True, inline="always")
 def walk(codes: np.ndarray, openings: np.ndarray, jumps: np.ndarray, stride: int, start: int) -> Border:
     """Follow the border on `start`'s west side once around. The compiler drops the sums that go unread."""
-    y = np.int64(np.uint32(start) // np.uint32(stride)) - 1
-    x = np.int64(start) - (y + 1) * stride - 1
+    y = int(np.uint32(start) // np.uint32(stride)) - 1
+    x = int(start) - (y + 1) * stride - 1
     if codes[index(start)] == 0:
         return Border(0, 0, 0, 1, x + y, x * x + y * y, x, y, x * x, y * y, x * y)
     entry = index(_FROM_THE_WEST * 256) + index(codes[index(start)])
@@ -149,11 +149,11 @@ def walk(codes: np.ndarray, openings: np.ndarray, jumps: np.ndarray, stride: int
         twice_area += x * dy - y * dx
         x, y = x + dx, y + dy
         steps += 1
-        diagonal_steps += np.int64(direction) & 1
+        diagonal_steps += int(dx * dy != 0)
         entry = direction * index(256) + index(codes[index(at)])
         # Index 0 is in the frame, so this closes the opening only where the walk passed it.
         openings[index(at * _PASSES_WEST[entry])] = 0
-        turned = np.int64(_TURNS[entry] != direction)
+        turned = int(_TURNS[entry] != direction)
         direction = index(_TURNS[entry])
         vertices += turned
         vertex_sum += turned * (x + y)

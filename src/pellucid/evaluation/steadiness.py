@@ -24,7 +24,8 @@ def steadiness(
     name: str, title: str, cause: str, before: Sequence[Explanation], after: Mapping[str, Sequence[Explanation]]
 ) -> Finding:
     """`after` holds, for each change, the same cases as `before`."""
-    rows, figures = [], {}
+    rows = []
+    figures: dict[str, float] = {}
     for change, changed in after.items():
         pairs = list(zip(before, changed, strict=True))
         shifts = [

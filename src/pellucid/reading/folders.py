@@ -16,7 +16,7 @@ def _holds_dicom_series(folder: Path) -> bool:
     """Whether the DICOM files directly inside are slices, rather than one case each."""
     from pellucid.reading.dicom.frames import is_dicom, read_frames
 
-    seen = set()
+    seen: set[object] = set()
     for path in entries(folder):
         if path.is_file() and is_dicom(path):
             try:

@@ -46,7 +46,7 @@ def standardise(grid: Grid, path: Path) -> Grid:
         order = (order[flat], order[0], order[3 - flat])
         flipped = [False, not flipped[0], flipped[3 - flat]]
     voxels, affine = grid.voxels.transpose(order), grid.affine[:, [*order, 3]]
-    for axis in np.flatnonzero(flipped):
+    for axis in np.flatnonzero(flipped).tolist():
         voxels = np.flip(voxels, axis)
         affine[:, 3] += affine[:, axis] * (voxels.shape[axis] - 1)
         affine[:, axis] *= -1
@@ -63,7 +63,7 @@ def straighten(grid: Grid, path: Path) -> Grid:
         return grid
     step, plane = grid.affine[:3, 0], grid.affine[:3, 1:3]
     slide = np.linalg.solve(plane.T @ plane, plane.T @ step)  # rows and columns, for each slice
-    tilt = np.degrees(np.arcsin(min(1.0, np.linalg.norm(plane @ slide) / np.linalg.norm(step))))
+    tilt = np.degrees(np.arcsin(min(1.0, float(np.linalg.norm(plane @ slide) / np.linalg.norm(step)))))
     if tilt < _TILT_IGNORED_DEGREES:
         return grid
     shifts = np.arange(len(grid.voxels))[:, None] * slide

@@ -19,6 +19,7 @@ class ReadOptions:
     intensity: Intensity | None = None
     mask: Path | None = None  # for a lone image
     paper_split: bool = False  # give PH2 the concept paper's split
+    paper_concepts: bool = False  # keep to the concept paper's eight of Derm7pt's concepts
 
 
 def parse_spacing(text: str) -> Spacing:

@@ -15,7 +15,7 @@ class Spill:
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder or Path(tempfile.gettempdir())
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - lives as long as this object
-        self.blank = np.empty(0)
+        self.blank: np.ndarray = np.empty(0)
 
     def __del__(self) -> None:
         if hasattr(self, "_file"):

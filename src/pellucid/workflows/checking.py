@@ -11,7 +11,7 @@ import numpy as np
 from pellucid.core.cases import Cohort, Failure, Split
 from pellucid.core.errors import InputError
 from pellucid.core.runner import Runner
-from pellucid.core.tables import Table
+from pellucid.core.tables import Cell, Table
 from pellucid.core.wording import amount
 from pellucid.evaluation.shortcuts import telling_auc
 from pellucid.evaluation.splits import grouped_folds
@@ -93,7 +93,7 @@ def _shortcuts(cohort: Cohort, seen: Seen) -> Iterator[str]:
 
 def _class_table(cohort: Cohort) -> Table:
     splits = [split for split in Split if cohort.where(split).cases]
-    rows = []
+    rows: list[tuple[Cell, ...]] = []
     for name in cohort.classes:
         cases = [case for case in cohort.cases if case.label == name]
         by_split = (sum(case.split is split for case in cases) for split in splits)
@@ -102,7 +102,7 @@ def _class_table(cohort: Cohort) -> Table:
 
 
 def _concept_table(cohort: Cohort) -> Table:
-    rows = tuple(
+    rows: tuple[tuple[Cell, ...], ...] = tuple(
         (name, *(sum(case.concepts.get(name) is state for case in cohort.cases) for state in (True, False, None)))
         for name in cohort.concepts
     )

@@ -93,6 +93,7 @@ def take_reading(options: dict[str, Any]) -> ReadOptions:
     if options.get("mask") is not None:
         options["mask"] = Path(options["mask"])
     options["classes"] = listed(options.get("classes") or ())
+    options.setdefault("paper_concepts", options.get("preset") == "paper")
     return take(options, ReadOptions)
 
 

@@ -46,7 +46,7 @@ def running(options: dict[str, Any]) -> Iterator[Runner]:
         require_extra("cluster", "--cluster")
         from pellucid.workflows.cluster import on_cluster
     with threaded(run.jobs) if run.cluster is None else on_cluster(run.cluster) as runner, _bars(run.progress) as bars:
-        yield replace(runner, cache=cache, device=run.device, progress=bars and bars.follow)
+        yield replace(runner, cache=cache, device=run.device, progress=None if bars is None else bars.follow)
 
 
 class _Bars(Progress):

@@ -61,11 +61,11 @@ def leak(cohort: Cohort, explanations: Sequence[Explanation], vectors: np.ndarra
 
     soft, hard, true = (scores[f"{name} concepts"]["auc"] for name in readings)
     facts = f"The AUC is {soft:.2f} from soft concepts, {hard:.2f} from yes/no ones and {true:.2f} from the true ones."
-    used = beats("soft concepts", "true concepts") and beats("soft concepts", "yes/no concepts")
+    used = beats("soft concepts", "true concepts")
     present = "probe on the image" in outcomes and beats("probe on the image", "probe on true concepts")
     if used:
         verdict = (
-            "The model beats the true concepts, so something else leaks through their strengths, "
+            "The model beats the true concepts, so something else leaks through its concepts, "
             "and the explanations leave it out."
         )
     elif present:

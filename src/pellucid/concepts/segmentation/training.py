@@ -16,6 +16,7 @@ from pellucid.reading.images import read_photo
 from pellucid.reading.masks import read_mask
 
 _BATCH = 32
+_FEWEST_BATCHES = 8
 _RATE = 1.5e-3
 
 
@@ -26,7 +27,8 @@ def fit_segmenter(segmenter: Segmenter, cohort: Cohort, runner: Runner, epochs: 
     images, masks = (np.stack(part) for part in zip(*pairs, strict=True))
     device = resolve_device(runner.device)
     segmenter.to(device).train()
-    batches = max(1, len(cohort) // _BATCH)
+    # A small cohort gets smaller batches, since too few steps leave the batch-norm statistics unsettled.
+    batches = max(len(cohort) // _BATCH, min(len(cohort) // 2, _FEWEST_BATCHES))
     optimiser = torch.optim.AdamW(segmenter.parameters(), _RATE, weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, total_steps=epochs * batches + 1)
     with seeded(seed):

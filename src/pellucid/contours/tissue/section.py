@@ -87,6 +87,6 @@ class Section:
 
 
 def _bounds(region: np.ndarray) -> tuple[slice, ...]:
-    shadow = region.any(axis=0)
+    shadow = np.asarray(region.any(axis=0))
     spans = map(np.flatnonzero, (region.any(axis=(1, 2)), shadow.any(axis=1), shadow.any(axis=0)))
     return tuple(slice(int(span[0]), int(span[-1]) + 1) for span in spans)

@@ -39,7 +39,8 @@ def read_derm7pt(folder: Path, options: ReadOptions) -> Cohort | None:
         ]
     kept = [case for case in cases if options.classes or case.label in ("nevus", "melanoma")]
     note = f"Derm7pt: left out {len(cases) - len(kept)} lesions that are neither nevus nor melanoma."
-    return Cohort(tuple(kept), concepts=dermoscopy.PAPER_CONCEPTS, notes=(note,) * (len(kept) < len(cases)))
+    concepts = dermoscopy.PAPER_CONCEPTS if options.paper_concepts else dermoscopy.ALL_CONCEPTS
+    return Cohort(tuple(kept), concepts=concepts, notes=(note,) * (len(kept) < len(cases)))
 
 
 def _label(diagnosis: str) -> str:
@@ -56,4 +57,6 @@ def _concepts(record: dict[str, str]) -> dict[str, bool]:
         dermoscopy.REGULAR_DOTS: record["dots_and_globules"] == "regular",
         dermoscopy.IRREGULAR_DOTS: record["dots_and_globules"] == "irregular",
         dermoscopy.REGRESSION: record["regression_structures"] != "absent",
+        dermoscopy.IRREGULAR_PIGMENTATION: "irregular" in record["pigmentation"],
+        dermoscopy.ATYPICAL_VESSELS: record["vascular_structures"] in ("dotted", "linear irregular"),
     }

@@ -19,3 +19,8 @@ PAPER_CONCEPTS = (
     IRREGULAR_DOTS,
     REGRESSION,
 )
+
+# The rest of the seven-point checklist, which Derm7pt labels and the paper does not use.
+IRREGULAR_PIGMENTATION = "irregular pigmentation"
+ATYPICAL_VESSELS = "atypical vessels"
+ALL_CONCEPTS = (*PAPER_CONCEPTS, IRREGULAR_PIGMENTATION, ATYPICAL_VESSELS)

@@ -73,7 +73,7 @@ def _refuse_gaps(gaps: np.ndarray, frames: list[Frame], source: Path) -> None:
             frame.path.name + (f" (frame {frame.index + 1})" if frame.index else "") for frame in frames[at : at + 2]
         )
 
-    for at in np.flatnonzero(gaps < _SAME_PLACE_MM):
+    for at in np.flatnonzero(gaps < _SAME_PLACE_MM).tolist():
         raise InputError(
             f"{source}: a slice is duplicated: {between(at)} are 0 mm apart. Remove the copy, or give "
             "one phase of the scan."

@@ -63,7 +63,7 @@ def reproduce(
     cells = list(layout.cells(plan))
     wanted = _chosen(cells, only or {})
     check_writable(folder)
-    reading = take_reading(options)
+    reading = replace(take_reading(options), paper_concepts=True)
     cohorts = _skin_sets(Path(data), reading, masks) if skin else {"scans": read_data(Path(data), reading)}
     with running(options) as runner:
         store = _Store(folder / "runs")

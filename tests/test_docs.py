@@ -1,0 +1,82 @@
+"""The docs' examples run, and their tables agree with the code."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+import typer
+from PIL import Image
+
+from pellucid.cli.main import app
+from pellucid.contours.paper import catalogue as paper
+from pellucid.contours.tissue import catalogue as tissue
+from pellucid.synthetic.chests import save_scan
+from pellucid.synthetic.lesions import make_lesion, write_lesions
+from tests.recipes import SPACING, make_nodule, read_rows, write_nodules, write_sheet
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def users_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("user")
+    rows = read_rows(write_nodules(folder / "nodules"))
+    split = [[*row.values(), "train" if number < 18 else "test"] for number, row in enumerate(rows)]
+    write_sheet(folder / "nodules/labels.csv", [[*rows[0], "split"], *split])
+    write_lesions(folder / "lesions", 16)
+    voxels, mask = make_nodule(500, large=True)
+    save_scan(voxels, SPACING, folder / "new/scan.nii.gz")
+    save_scan(mask.astype(np.uint8), SPACING, folder / "new/scan-mask.nii.gz")
+    Image.fromarray(make_lesion(500).pixels).save(folder / "new/lesion.png")
+    return folder
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_examples_run(page, users_folder, monkeypatch, cli):
+    monkeypatch.chdir(users_folder)
+    for language, code in blocks(page):
+        if language == "python":
+            exec(code, {})
+        for program, *arguments in map(shlex.split, code.splitlines() if language == "sh" else ()):
+            status, printed = cli(*arguments)
+            assert (program, status) == ("pellucid", 0), printed
+
+
+def test_the_demo_runs_both_methods_and_says_that_it_is_synthetic(tmp_path, cli):
+    assert cli("demo", "--out", tmp_path)[0] == 0
+    index = (tmp_path / "index.html").read_text(encoding="utf-8")
+    links = re.findall(r'<a href="(.*?)"', index)
+    assert {link.split("/")[0] for link in links} == {"contours", "concepts"}
+    assert all("synthetic" in (tmp_path / link).read_text(encoding="utf-8") for link in ("index.html", *links))
+
+
+def test_the_catalogue_lists_every_filter_and_quantity():
+    text = (ROOT / "docs/features.md").read_text(encoding="utf-8")
+    for entry in (*paper.FILTERS, *tissue.TISSUE_FILTERS, *tissue.GREY_FILTERS):
+        assert f"| `{entry.name}` | {entry.meaning} |" in text
+    for statistic in paper.STATISTICS:
+        assert f"| `{statistic.name}` | {statistic.symbol} |" in text
+    for quantity in tissue.QUANTITIES:
+        assert f"| `{quantity.name}` | {quantity.unit.replace('{}', 'mm')} |" in text
+
+
+def test_the_reference_lists_every_command_and_option():
+    text = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    for name, command in typer.main.get_command(app).commands.items():
+        assert f"| `{name} " in text
+        for parameter in command.params:
+            flags = [flag for flag in (*parameter.opts, *parameter.secondary_opts) if flag.startswith("--")]
+            assert not flags or any(f"{flag}" in text for flag in flags), flags
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
