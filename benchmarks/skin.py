@@ -66,7 +66,7 @@ def derm7pt() -> None:
         }
     for name, outcomes in flagged.items():
         print(f"Unfamiliar among {name}: {sum(bool(outcome.unfamiliar) for outcome in outcomes)} of {len(outcomes)}")
-    for finding in pellucid.audit(models[0], DATA / "derm7pt", sample=60).findings:
+    for finding in pellucid.audit(models[0], DATA / "derm7pt", sample=40).findings:
         print(f"Audit, {finding.name}: {finding.meaning} {finding.figures}")
 
 

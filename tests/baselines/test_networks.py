@@ -7,15 +7,12 @@ from pellucid.concepts.backbone import Backbone, full_name
 from pellucid.concepts.devices import seeded
 
 
-@pytest.mark.parametrize("backbone", ["resnet18", "inception_v3"])
+@pytest.mark.parametrize("backbone", ["resnet18.a1_in1k", "inception_v3.tv_in1k"])
 @torch.no_grad()
 def test_an_inflated_network_starts_as_the_flat_one_and_reads_across_slices(backbone):
-    networks = []
-    for inflated in (False, True):
-        with seeded(0):
-            networks.append(Encoder(backbone, inflated, pretrained=False))
-            one, other = torch.randint(256, (2, 1, 1, 80, 80, 1))
-    flat, deep = networks
+    flat, deep = Encoder(backbone, inflated=False), Encoder(backbone, inflated=True)
+    with seeded(0):
+        one, other = torch.randint(256, (2, 1, 1, 80, 80, 1))
     scale = flat(one).abs().max()
     torch.testing.assert_close(deep(one.expand(1, 4, 80, 80, 1)) / scale, flat(one) / scale, atol=1e-3, rtol=0)
     mixed = deep(torch.cat([one, one, other, other], dim=1))

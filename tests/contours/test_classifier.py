@@ -18,10 +18,13 @@ def test_selection_finds_the_signal_and_drops_its_copy():
     random = np.random.default_rng(0)
     features = random.standard_normal((300, 40))
     features[:, 8] = features[:, 7] + 0.01 * features[:, 8]
-    chosen = forward_selection(features, (features[:, 7] - features[:, 20] > 0).astype(int), 10, 20)
+    chosen = forward_selection(features, (features[:, 7] - features[:, 20] > 0).astype(int), 10, 20, np.ones(40))
     assert len(chosen) == 20
     assert set(chosen[:2]) in ({7, 20}, {8, 20})
     assert not {7, 8} <= set(chosen)
+    for plainer in (7, 8):
+        plainness = np.where(np.arange(40) == plainer, 1, 0.7)
+        assert forward_selection(features, (features[:, 7] > 0).astype(int), 10, 1, plainness) == [plainer]
 
 
 def test_shuffled_labels_cannot_be_learnt_in_cross_validation(nodules):

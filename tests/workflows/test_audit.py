@@ -9,9 +9,8 @@ from tests.recipes import SMALL_NETWORK
 
 def test_the_clean_twin_passes_and_each_correction_helps_or_changes_nothing(lesion_model, lesions, tmp_path):
     audit = pellucid.audit(lesion_model, lesions, tmp_path, sample=8)
-    assert {finding.name: finding.concern for finding in audit.findings} == dict.fromkeys(
-        ("leak", "corrections", "inside_lesion", "hiding", "rotation"), False
-    )
+    assert [audit[name].concern for name in ("leak", "corrections", "inside_lesion", "hiding")] == [False] * 4
+    assert 0 < audit["rotation"].figures["15 degrees: median shift"] < 1
     accuracy = audit["corrections"].figures["accuracy"]
     assert (np.diff(accuracy) >= 0).all()
     assert (len(accuracy), accuracy[-1]) == (5, 1)

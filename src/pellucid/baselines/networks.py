@@ -44,9 +44,9 @@ class Encoder(nn.Module):
     convolutions, and halves the depth wherever a stage halves the rows.
     """
 
-    def __init__(self, backbone: str, inflated: bool, pretrained: bool) -> None:
+    def __init__(self, backbone: str, inflated: bool) -> None:
         super().__init__()
-        self.network = create_network(backbone, pretrained, num_classes=0)
+        self.network = create_network(backbone, True, num_classes=0)
         self.normalise = Normalise(self.network)
         self._smallest = _INCEPTION_SMALLEST_SIDE if backbone.startswith("inception") else 32
         self._scans = 1
@@ -91,15 +91,14 @@ class FrozenNetwork:
 
     backbone: str
     source: Input
-    pretrained: bool = True
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(self.backbone, inflated=False, pretrained=self.pretrained)
+        return Encoder(self.backbone, inflated=False)
 
     def describe(self, cases: Sequence[Case], runner: Runner) -> Iterator[np.ndarray | Failure]:
         work = partial(_measure, self.encoder, self.source, runner.device)
-        name = f"frozen {self.backbone} {self.pretrained} {self.source.cache_name()}"
+        name = f"frozen {self.backbone} {self.source.cache_name()}"
         return values_of(runner.in_turn().measure(work, cases, name, f"Running {self.backbone}"))
 
 

@@ -60,7 +60,6 @@ class EndToEndLearner:
     estimator: Estimator | None = None
     seed: int = 0
     sensitivity: float | None = None
-    pretrained: bool = True
 
     @property
     def black_box(self) -> bool:
@@ -71,7 +70,7 @@ class EndToEndLearner:
 
     def fit(self, cohort: Cohort, runner: Runner) -> VectorClassifier:
         fitted, held = fold = validation_fold(cohort, self.seed)
-        encoder = Encoder(self.backbone, self.inflated, self.pretrained).to(resolve_device(runner.device))
+        encoder = Encoder(self.backbone, self.inflated).to(resolve_device(runner.device))
         stacks = Spill(work_folder(runner))
         for stack in all_usable(runner.in_turn().map_cases(self.source.load, cohort.cases, "Reading images")):
             stacks.extend(stack[None])

@@ -37,6 +37,7 @@ class Feature:
     meaning: str
     unit: str
     over_slices: str  # how the slices' values are joined, in words
+    plainness: float = 1.0  # below 1 for what a reader finds harder to picture
 
     def in_words(self, one_slice: bool) -> str:
         return self.meaning if one_slice else f"{self.meaning}, {self.over_slices}"

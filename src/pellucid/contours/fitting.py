@@ -29,9 +29,9 @@ def _logistic(standard: np.ndarray, targets: np.ndarray, columns: np.ndarray, pe
     return LinearHead(columns, weights, baseline)
 
 
-def sparse_heads(features: np.ndarray, targets: np.ndarray, scaling: Scaling) -> list[Head]:
+def sparse_heads(plainness: np.ndarray, features: np.ndarray, targets: np.ndarray, scaling: Scaling) -> list[Head]:
     standard, penalty = scaling.apply(features), _PENALTY_PER_CASE * len(targets)
-    order = np.array(forward_selection(standard, targets, penalty, FEATURE_COUNTS[-1]))
+    order = np.array(forward_selection(standard, targets, penalty, FEATURE_COUNTS[-1], plainness))
     return [_logistic(standard, targets, order[:count], penalty) for count in FEATURE_COUNTS]
 
 

@@ -3,12 +3,13 @@
 from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from pellucid.contours.classifier import ContourClassifier
 from pellucid.contours.extraction import Extracted, Extraction, Region
-from pellucid.contours.fitting import dense_heads, fit_head, sparse_heads, tree_heads
+from pellucid.contours.fitting import Candidates, dense_heads, fit_head, sparse_heads, tree_heads
 from pellucid.core.cases import Case, Cohort
 from pellucid.core.errors import InputError, UsageError
 from pellucid.core.runner import Runner, all_usable
@@ -41,7 +42,8 @@ class ContourLearner:
         folds, targets = grouped_folds(cohort, _INNER_FOLDS, self.seed), cohort.targets
         extracted = comparable_features(self.extraction, cohort.cases, runner)
         features = np.stack([item.values for item in extracted])
-        linear = dense_heads if self.extraction.preset == "paper" else sparse_heads
+        plainness = np.array([feature.plainness for feature in self.extraction.features.catalogue(extracted[0].scale)])
+        linear: Candidates = dense_heads if self.extraction.preset == "paper" else partial(sparse_heads, plainness)
         head, scaling, out_of_fold = fit_head(tree_heads if self.head == "tree" else linear, features, targets, folds)
         calibration, rule = calibrate(out_of_fold, targets, cohort.classes, self.sensitivity)
         regions = {item.region for item in extracted}

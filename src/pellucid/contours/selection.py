@@ -6,8 +6,13 @@ _REDUNDANT_CORRELATION = 0.95
 _NEWTON_STEPS = 6
 
 
-def forward_selection(standard: np.ndarray, targets: np.ndarray, penalty: float, most: int) -> list[int]:
-    """Add, one at a time, the column that most improves ridge logistic regressions of each class on the rest."""
+def forward_selection(
+    standard: np.ndarray, targets: np.ndarray, penalty: float, most: int, plainness: np.ndarray
+) -> list[int]:
+    """Add, one at a time, the column that most improves ridge logistic regressions of each class on the rest.
+
+    Gains are weighed by `plainness`, so of columns that say nearly the same, the plainest is chosen.
+    """
     labels = np.unique(targets)
     truths = [(targets == label).astype(float) for label in (labels[1:] if len(labels) == 2 else labels)]
     open_columns = standard.std(axis=0) > 0.5
@@ -15,7 +20,7 @@ def forward_selection(standard: np.ndarray, targets: np.ndarray, penalty: float,
     chosen: list[int] = []
     while len(chosen) < most and open_columns.any():
         design = np.column_stack([np.ones(len(standard)), standard[:, chosen]])
-        gains = sum(_gains(standard, squares, design, truth, penalty) for truth in truths)
+        gains = plainness * sum(_gains(standard, squares, design, truth, penalty) for truth in truths)
         # Of equal columns, such as a lone slice's mean and maximum, the first has the plainest wording.
         best = int(np.argmax(open_columns & (gains >= np.max(gains, where=open_columns, initial=0) * (1 - 1e-9))))
         chosen.append(best)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pellucid.core.wording import amount
 from pellucid.evaluation.splits import Fold
 
 _MOST_DIRECTIONS = 48
@@ -35,7 +36,7 @@ class Familiarity:
         if excess <= 1:
             return ""
         return (
-            f"The image is unlike the training data ({excess:.2f} times as far out as familiar cases lie), "
+            f"The image is unlike the training data (at {amount(excess)} times the limit for familiar cases), "
             "so the decision and its probability should not be relied on."
         )
 

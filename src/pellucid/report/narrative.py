@@ -10,7 +10,7 @@ from pellucid.core.wording import amount, span
 
 _WORTH_A_MENTION = 0.05
 _MOST_MENTIONED = 3
-_DOUBTFUL = 0.25
+_COUNTS_THOUGH_ABSENT = 0.25
 
 
 def percent(probability: float) -> str:
@@ -38,7 +38,7 @@ def paragraph(explanation: Explanation) -> str:
         sentences = [f"The model would decide {explanation.prediction}, but this case is outside what it knows."]
     elif explanation.probability < 0.5 and explanation.rule.positive:
         sentences.append(
-            "That is under one half: the threshold is set to balance the two kinds of error, or for a sensitivity."
+            f"That is under one half, but the threshold is set to miss fewer cases of {explanation.prediction}."
         )
     parts = explanation.contributions
     if any(part.evidence.concept for part in parts):
@@ -85,7 +85,7 @@ def _concept_sentences(explanation: Explanation) -> list[str]:
             weighty = abs(part.contribution) >= _WORTH_A_MENTION
             bearing = f"in favour of {_favoured(explanation, part)}" if weighty else "with little weight either way"
             groups.setdefault(bearing, []).append(name)
-        elif not reading.corrected and reading.probability >= _DOUBTFUL and abs(part.contribution) >= _WORTH_A_MENTION:
+        elif not reading.corrected and abs(part.contribution) >= _COUNTS_THOUGH_ABSENT:
             doubtful.append(f"{name} ({percent(reading.probability)}, towards {_favoured(explanation, part)})")
         else:
             absent.append(name)

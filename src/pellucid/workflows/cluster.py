@@ -1,5 +1,6 @@
 """A dask.distributed cluster as a runner's executor."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
@@ -47,7 +48,9 @@ class _SharingExecutor(Executor):
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
         if function is not self._function:
-            self._function, self._shared = function, self._client.submit(_Parcel(function), pure=False)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                self._function, self._shared = function, self._client.submit(_Parcel(function), pure=False)
         future: Future[Any] = self._executor.submit(_call, self._shared, _Parcel(arguments))
         return future
 

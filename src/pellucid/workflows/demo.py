@@ -24,7 +24,7 @@ _DEMOS: dict[str, tuple[str, Callable[[Path, int, int], Path], int, dict[str, An
     "concepts": (
         "Concept network on synthetic skin lesions",
         write_lesions,
-        120,
+        80,
         {"backbone": "resnet18.a1_in1k", "losses": {"mapping": 0}},
     ),
 }

@@ -7,6 +7,9 @@ from pellucid.contours.features import Feature, Scale
 from pellucid.core.images import Intensity
 
 _EVERYTHING = -1e9
+# What each step away from a plain reading, such as a tissue's volume, costs a feature in selection.
+_LESS_PLAIN = 0.7
+_HARDER_TO_PICTURE = ("border_density", "piece_density", "hole_density", "spread", "offset")
 
 
 class Filter(NamedTuple):
@@ -26,6 +29,7 @@ class Quantity(NamedTuple):
     length_power: int = 0
     factor: float = 1.0
     total: tuple[str, str] | None = None  # the meaning and unit of its sum over slices, times their spacing
+    relative: bool = False  # a ratio or a shape, which a sliver of the region would distort
 
 
 class Column(NamedTuple):
@@ -38,18 +42,18 @@ TISSUE_FILTERS = (
     Filter("region", "the whole region", _EVERYTHING),
     Filter("air", "air (below -900 HU)", -900, -1),
     Filter("aerated", "aerated tissue (below -600 HU)", -600, -1),
-    Filter("ground_glass", "ground glass or denser tissue (above -750 HU)", -750),
-    Filter("dense_ground_glass", "dense ground glass or denser tissue (above -500 HU)", -500),
+    Filter("ground_glass", "ground glass or denser (above -750 HU)", -750),
+    Filter("dense_ground_glass", "dense ground glass or denser (above -500 HU)", -500),
     Filter("solid", "solid tissue (above -300 HU)", -300),
-    Filter("fat", "fat or denser tissue (above -100 HU)", -100),
-    Filter("soft_tissue", "soft or denser tissue (above 20 HU)", 20),
-    Filter("enhancing", "enhancing or denser tissue (above 100 HU)", 100),
+    Filter("fat", "fat or denser (above -100 HU)", -100),
+    Filter("soft_tissue", "soft tissue or denser (above 20 HU)", 20),
+    Filter("enhancing", "enhancing tissue or denser (above 100 HU)", 100),
     Filter("calcium", "calcium (above 200 HU)", 200),
     Filter("dense_calcium", "dense calcium (above 400 HU)", 400),
-    Filter("denser_spots", "spots 40 HU denser than their surroundings", 40, 1, 1),
-    Filter("lucent_spots", "spots 40 HU less dense than their surroundings", -40, -1, 1),
-    Filter("much_denser_spots", "spots 120 HU denser than their surroundings", 120, 1, 1),
-    Filter("very_lucent_spots", "spots 120 HU less dense than their surroundings", -120, -1, 1),
+    Filter("dense_spots", "dense spots (40 HU above their surroundings)", 40, 1, 1),
+    Filter("lucent_spots", "lucent spots (40 HU below their surroundings)", -40, -1, 1),
+    Filter("very_dense_spots", "very dense spots (120 HU above their surroundings)", 120, 1, 1),
+    Filter("very_lucent_spots", "very lucent spots (120 HU below their surroundings)", -120, -1, 1),
 )
 GREY_FILTERS = (
     Filter("region", "the whole region", _EVERYTHING),
@@ -73,20 +77,20 @@ GREY_FILTERS = (
 
 QUANTITIES = (
     Quantity("area", "Area of {}", "{}²", 2, total=("Volume of {}", "{}³")),
-    Quantity("perimeter", "Length of the border of {}", "{}", 1, total=("Wall area of {}", "{}²")),
-    Quantity("piece_count", "Number of separate pieces of {}", total=("Joint height of the pieces of {}", "{}")),
-    Quantity("hole_count", "Number of holes in {}", total=("Joint height of the holes in {}", "{}")),
-    Quantity("largest_area", "Area within the largest piece of {}", "{}²", 2),
-    Quantity("share", "Share of the region taken by {}", "%", 0, 100),
-    Quantity("border_density", "Border of {}, for the region's size", "{} per 100 {}²", -1, 100),
-    Quantity("piece_density", "Pieces of {}, for the region's size", "per 1000 {}²", -2, 1000),
-    Quantity("hole_density", "Holes in {}, for the region's size", "per 1000 {}²", -2, 1000),
-    Quantity("raggedness", "Raggedness of the outlines of {}", "times a circle's"),
-    Quantity("elongation", "Elongation of the pieces of {}", "length to width"),
-    Quantity("spread", "Radius of the pieces of {}", "{}", 1),
-    Quantity("offset", "Distance from the region's centre to the pieces of {}", "{}", 1),
+    Quantity("perimeter", "Outline length of {}", "{}", 1, total=("Side surface of {}", "{}²")),
+    Quantity("piece_count", "Separate patches of {}", total=("Summed height of the patches of {}", "{}")),
+    Quantity("hole_count", "Holes in {}", total=("Summed height of the holes in {}", "{}")),
+    Quantity("largest_area", "Largest patch of {}", "{}²", 2),
+    Quantity("share", "Share of the region taken by {}", "%", 0, 100, relative=True),
+    Quantity("border_density", "Outline density of {}", "{} per 100 {}²", -1, 100, relative=True),
+    Quantity("piece_density", "Patch density of {}", "per 1000 {}²", -2, 1000, relative=True),
+    Quantity("hole_density", "Hole density of {}", "per 1000 {}²", -2, 1000, relative=True),
+    Quantity("raggedness", "Raggedness of {}", "times a circle's", relative=True),
+    Quantity("elongation", "Elongation of {}", "length to width", relative=True),
+    Quantity("spread", "Patch radius of {}", "{}", 1, relative=True),
+    Quantity("offset", "Distance from the centre to {}", "{}", 1, relative=True),
 )
-_OVER_SLICES = {"mean": "averaged over slices", "max": "in the slice where it is greatest", "total": "over all slices"}
+_OVER_SLICES = {"mean": "slice average", "max": "at its peak slice", "total": "whole scan"}
 
 
 def filters_for(intensity: Intensity) -> tuple[Filter, ...]:
@@ -115,7 +119,14 @@ def catalogue_for(scale: Scale) -> tuple[Feature, ...]:
         # Pixels are named in the column too, so that a table cannot pass them off as millimetres.
         ending = "_px" if "{}" in unit and not scale.millimetres else ""
         name = f"{entry.name}.{quantity.name}_{over_slices}{ending}"
+        obscurities = (entry.plane > 0) + (quantity.name in _HARDER_TO_PICTURE) + (bool(summed) and "count" in name)
         features.append(
-            Feature(name, meaning.format(entry.meaning), unit.replace("{}", length), _OVER_SLICES[over_slices])
+            Feature(
+                name,
+                meaning.format(entry.meaning),
+                unit.replace("{}", length),
+                _OVER_SLICES[over_slices],
+                _LESS_PLAIN**obscurities,
+            )
         )
     return tuple(features)

@@ -16,6 +16,8 @@ from pellucid.core.places import Outlines, Picture
 _JOINS = ("mean", "max", "total")
 _CONTEXT_PIXELS = 14
 _REGION, _AREA = 0, 0
+_RELATIVE = np.array([quantity.relative for quantity in QUANTITIES])
+_SLIVER = 0.2499  # of the region's widest section
 
 
 @cache
@@ -34,12 +36,8 @@ class TissueFeatures:
     def measure(self, volume: Volume, region: np.ndarray | None, jobs: int) -> np.ndarray:
         section = Section(volume, region)
         by_slice = section.quantities(jobs)
-        total = by_slice.sum(axis=0)
-        joined = [
-            total / np.count_nonzero(by_slice[:, _REGION, _AREA]),
-            by_slice.max(axis=0),
-            total * section.slice_step,
-        ]
+        for_mean, for_max = _weighted(by_slice)
+        joined = [for_mean.sum(axis=0), for_max.max(axis=0), by_slice.sum(axis=0) * section.slice_step]
         return np.stack(joined)[_positions(volume.intensity)]
 
     def locate(
@@ -50,7 +48,8 @@ class TissueFeatures:
         by_slice = np.pad(section.quantities(jobs), ((first, depth - section.box[0].stop), (0, 0), (0, 0)))
         counted = by_slice[:, _REGION, _AREA] > 0
         wanted = {at: columns_for(volume.intensity)[at] for at in columns}
-        shares = {at: shares_of(_parts(by_slice, column), counted) for at, column in wanted.items()}
+        weighted = _weighted(by_slice)
+        shares = {at: shares_of(_parts(*weighted, column), counted) for at, column in wanted.items()}
         view = tuple(
             slice(max(part.start - _CONTEXT_PIXELS, 0), part.stop + _CONTEXT_PIXELS) for part in section.box[1:]
         )
@@ -70,9 +69,18 @@ class TissueFeatures:
         return picture, {at: Outlines(shares[at], contours[at]) for at in columns}
 
 
-def _parts(by_slice: np.ndarray, column: Column) -> np.ndarray:
-    values = by_slice[:, column.filter, column.quantity]
-    return values * (values == values.max()) if column.over_slices == "max" else values
+def _weighted(by_slice: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each slice's term in a mean, and its candidate for a maximum."""
+    areas = by_slice[:, _REGION, _AREA, None, None]
+    for_mean = by_slice * np.where(_RELATIVE, areas / areas.sum(), 1 / np.count_nonzero(areas))
+    return for_mean, by_slice * (~_RELATIVE | (areas > _SLIVER * areas.max()))
+
+
+def _parts(for_mean: np.ndarray, for_max: np.ndarray, column: Column) -> np.ndarray:
+    if column.over_slices != "max":
+        return for_mean[:, column.filter, column.quantity]
+    values = for_max[:, column.filter, column.quantity]
+    return values * (values == values.max())
 
 
 def _deciding(found: list[np.ndarray], quantity: str) -> list[np.ndarray]:
