@@ -11,6 +11,7 @@ def write_derm7pt(folder, count):
     (folder / "meta").mkdir()
     rows = [
         [
+            "case_num",
             "diagnosis",
             "derm",
             "pigment_network",
@@ -38,7 +39,7 @@ def write_derm7pt(folder, count):
             "white areas" if scar else "absent",
         ]
         criteria += ["diffuse irregular" if dots else "absent", "dotted" if veil else "comma"]
-        rows.append([diagnosis, f"Abc/abc{number}.jpg", *criteria])
+        rows.append([number + 1, diagnosis, f"Abc/abc{number}.jpg", *criteria])
     write_sheet(folder / "meta/meta.csv", rows)
     for name, remainders in (("train", (0, 1)), ("valid", (2,)), ("test", (3,))):
         write_sheet(

@@ -16,7 +16,7 @@ def test_an_inflated_network_starts_as_the_flat_one_and_reads_across_slices(back
     scale = flat(one).abs().max()
     torch.testing.assert_close(deep(one.expand(1, 4, 80, 80, 1)) / scale, flat(one) / scale, atol=1e-3, rtol=0)
     mixed = deep(torch.cat([one, one, other, other], dim=1))
-    assert not torch.allclose(mixed / scale, deep(torch.cat([one, other, one, other], dim=1)) / scale, atol=1e-5)
+    assert not torch.allclose(mixed / scale, deep(torch.cat([one, other, other, one], dim=1)) / scale, atol=1e-5)
 
 
 def test_the_rate_halves_after_three_idle_epochs_down_to_its_floor():

@@ -14,7 +14,7 @@ from pellucid.reading.refusals import MOST_ROWS, decoding
 
 _WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xls")
 _TITLE_ROWS = 50
-_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 
 HeaderTest = Callable[[list[str]], bool]
 

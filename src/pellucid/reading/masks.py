@@ -26,7 +26,7 @@ def read_mask(path: Path, image: Volume | Photo) -> Mask:
     image_affine = image.affine if isinstance(image, Volume) else None
     if affine is not None and image_affine is not None:
         return Mask(_aligned(inside, np.linalg.solve(affine, image_affine), shape, path))
-    if shape[0] > 1 and (affine is None) != (image_affine is None):
+    if isinstance(image, Volume) and (affine is None) != (image_affine is None):
         raise InputError(
             f"{path}: only one of the scan and its mask has an orientation, so they cannot be aligned. "
             "Save both in a format that has one, such as NIfTI."

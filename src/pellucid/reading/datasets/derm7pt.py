@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from pellucid.core.cases import Case, Cohort, Split
+from pellucid.core.classes import folded
+from pellucid.core.errors import InputError
 from pellucid.reading.cells import read_cells
 from pellucid.reading.datasets import dermoscopy
 from pellucid.reading.options import ReadOptions
@@ -11,6 +13,25 @@ from pellucid.reading.refusals import decoding
 
 _INDEX_FILES = {Split.TRAIN: "train", Split.VALIDATION: "valid", Split.TEST: "test"}
 _KEPT_COLUMNS = ("diagnosis", "level_of_diagnostic_difficulty", "elevation", "location", "sex")
+# Each column's values, with the concept that a value shows. It shows the column's other concepts to be absent.
+_CRITERIA: dict[str, dict[str, str | None]] = {
+    "pigment_network": {"absent": None, "typical": dermoscopy.TYPICAL_NETWORK, "atypical": dermoscopy.ATYPICAL_NETWORK},
+    "blue_whitish_veil": {"absent": None, "present": dermoscopy.VEIL},
+    "streaks": {"absent": None, "regular": dermoscopy.REGULAR_STREAKS, "irregular": dermoscopy.IRREGULAR_STREAKS},
+    "dots_and_globules": {"absent": None, "regular": dermoscopy.REGULAR_DOTS, "irregular": dermoscopy.IRREGULAR_DOTS},
+    "regression_structures": {
+        "absent": None,
+        **dict.fromkeys(["blue areas", "white areas", "combinations"], dermoscopy.REGRESSION),
+    },
+    "pigmentation": {
+        **dict.fromkeys(["absent", "diffuse regular", "localized regular"]),
+        **dict.fromkeys(["diffuse irregular", "localized irregular"], dermoscopy.IRREGULAR_PIGMENTATION),
+    },
+    "vascular_structures": {
+        **dict.fromkeys(["absent", "arborizing", "comma", "hairpin", "within regression", "wreath"]),
+        **dict.fromkeys(["dotted", "linear irregular"], dermoscopy.ATYPICAL_VESSELS),
+    },
+}
 
 
 def read_derm7pt(folder: Path, options: ReadOptions) -> Cohort | None:
@@ -30,12 +51,12 @@ def read_derm7pt(folder: Path, options: ReadOptions) -> Cohort | None:
             Case(
                 id=bare_name(Path(record["derm"])),
                 path=finder.find(record["derm"]),
-                label=_label(record["diagnosis"]),
-                split=splits[index],
-                concepts=_concepts(record),
+                label=_label(folded(record["diagnosis"])),
+                split=splits[int(record["case_num"]) - 1],  # not the row's place, which sorting changes
+                concepts=_concepts(record, sheet),
                 columns={name: record[name] for name in _KEPT_COLUMNS if name in record},
             )
-            for index, record in enumerate(records)
+            for record in records
         ]
     kept = [case for case in cases if options.classes or case.label in ("nevus", "melanoma")]
     note = f"Derm7pt: left out {len(cases) - len(kept)} lesions that are neither nevus nor melanoma."
@@ -47,16 +68,11 @@ def _label(diagnosis: str) -> str:
     return next((name for name in ("nevus", "melanoma") if name in diagnosis), diagnosis)
 
 
-def _concepts(record: dict[str, str]) -> dict[str, bool]:
-    return {
-        dermoscopy.ATYPICAL_NETWORK: record["pigment_network"] == "atypical",
-        dermoscopy.TYPICAL_NETWORK: record["pigment_network"] == "typical",
-        dermoscopy.VEIL: record["blue_whitish_veil"] == "present",
-        dermoscopy.IRREGULAR_STREAKS: record["streaks"] == "irregular",
-        dermoscopy.REGULAR_STREAKS: record["streaks"] == "regular",
-        dermoscopy.REGULAR_DOTS: record["dots_and_globules"] == "regular",
-        dermoscopy.IRREGULAR_DOTS: record["dots_and_globules"] == "irregular",
-        dermoscopy.REGRESSION: record["regression_structures"] != "absent",
-        dermoscopy.IRREGULAR_PIGMENTATION: "irregular" in record["pigmentation"],
-        dermoscopy.ATYPICAL_VESSELS: record["vascular_structures"] in ("dotted", "linear irregular"),
-    }
+def _concepts(record: dict[str, str], sheet: Path) -> dict[str, bool]:
+    concepts = {}
+    for column, meanings in _CRITERIA.items():
+        if value := folded(record[column]):
+            if value not in meanings:
+                raise InputError(f"{sheet}: '{record[column]}' is no value of {column}. Use Derm7pt's own meta.csv.")
+            concepts |= {name: name == meanings[value] for name in meanings.values() if name}
+    return concepts

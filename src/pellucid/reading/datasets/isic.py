@@ -74,7 +74,7 @@ def _records(tables: list[Path]) -> dict[str, dict[str, str]]:
 
 def _label(record: dict[str, str]) -> str | None:
     if "dx" in record:
-        return _DIAGNOSES.get(record["dx"], record["dx"])
+        return _DIAGNOSES.get(record["dx"].lower(), record["dx"])
     for column in ("benign_malignant", "diagnosis_1"):
         if record.get(column):
             return record[column].lower()

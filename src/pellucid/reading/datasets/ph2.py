@@ -13,6 +13,7 @@ _IMAGES = "PH2 Dataset images"
 # The split of Patrício et al. (2023), by image number. PH2's makers give none.
 _VALIDATION = "008 009 027 061 076 101 105 133 161 173 175 197 198 204 285 360 368 372 375 378 388 398 410 413 424 "
 _TEST = "004 014 018 025 031 080 088 120 132 137 149 157 171 207 226 331 339 356 383 392 395 409 421 431 435 "
+_CODES = {code: code for code in ("A", "AT", "P", "T")}  # any other is a fault in the table
 _CRITERIA = ("Pigment Network", "Dots/Globules", "Streaks", "Regression Areas", "Blue-Whitish Veil")
 
 
@@ -48,7 +49,7 @@ def _records(root: Path) -> list[tuple[str, bool, list[str]]]:
             (
                 name,
                 record.get("Clinical Diagnosis") == "2" or bool(record.get("Melanoma")),
-                [record[criterion] for criterion in _CRITERIA],
+                [_CODES[record[criterion].upper()] for criterion in _CRITERIA],
             )
             for record in records
             if (name := record.get("Name") or record.get("Image Name", "")).startswith("IMD")
