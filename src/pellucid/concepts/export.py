@@ -38,7 +38,8 @@ class _Exported(nn.Module):
 
 def export_onnx(classifier: ConceptClassifier, path: Path) -> None:
     classifier.eyes.move("cpu")
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for chatty in ("torch.onnx", "onnxscript", "onnx_ir"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             _Exported(classifier).eval(),
@@ -50,7 +51,7 @@ def export_onnx(classifier: ConceptClassifier, path: Path) -> None:
         )
     assert program is not None
     model = program.model_proto
-    # The exporter notes each node's stack trace, which holds this machine's paths.
+    # The exporter notes each node's stack trace, which holds the user's own paths.
     for node in (*model.graph.node, *(node for function in model.functions for node in function.node)):
         node.ClearField("metadata_props")
     about = {

@@ -83,15 +83,16 @@ class Comparison:
             "Model",
             "Black box",
             "AUC",
-            "Less ours",
+            "Difference",
             "Balanced accuracy",
-            "Less ours",
+            "Difference",
             "Training",
             "One case",
             "Size",
         )
         note = (
-            "Intervals are 95%, and paired: one that holds 0 shows no difference. Training is one fold's, once "
+            "A difference is the model's figure less ours. Intervals are 95%, and those of differences are paired. "
+            "Training is one fold's, once "
             "frozen features are cached. One case is timed from its file, without the cache."
         )
         return Table("Comparison", columns, rows, note)
