@@ -41,6 +41,12 @@ def test_every_problem_is_listed_at_once_by_check_and_by_train(tmp_path, cli):
     assert not (tmp_path / "model").exists()
 
 
+def test_a_patient_column_under_another_name_is_pointed_out(nodules):
+    cohort = pellucid.read_data(nodules)
+    cases = tuple(replace(case, patient=None, columns={"subject id": case.patient}) for case in cohort.cases)
+    assert "--column 'patient=subject id'" in pellucid.check(replace(cohort, cases=cases)).warnings[0]
+
+
 def test_one_class_is_a_problem(nodules):
     assert "only one class" in pellucid.check(nodules, classes="benign").problems[0]
 

@@ -64,7 +64,7 @@ def run(arguments: list[str]) -> int:
         # Libraries warn of quirks in files that we have either handled or refused.
         with warnings.catch_warnings(action=None if sys.warnoptions else "ignore"):
             app(arguments, prog_name="pellucid")
-    except PellucidError as error:
+    except (PellucidError, OSError) as error:
         say(f"Error: {error}", aside=True)
         return 2
     except SystemExit as leaving:

@@ -55,6 +55,7 @@ class Schedule:
     epochs: tuple[int, int, int] = (100, 30, 10)
     rates: tuple[float, float, float] = (1e-3, 1e-4, 1e-4)
     batch: int = 16
+    fewest_batches: int = 1  # an epoch; a small cohort gets smaller batches, and so enough steps
     weight_decay: float = 5e-4
     dropout: float = 0.5
     patience: int = 15  # epochs without a better validation loss before a stage ends
@@ -77,7 +78,7 @@ PRESETS = {
         Design(("densenet201.tv_in1k",), (16,), Masking.SEGMENTER, follow_lesion=False, views=1, bounded=False)
     ),
     "default": Settings(
-        losses=Losses(0.0, 1.0, 0.02, 0.02, 2.0, fill_lesion=False, balance_classes=True),
-        schedule=Schedule((20, 0, 0), (5e-3, 1e-5, 1e-3), 32, weight_decay=0.0, dropout=0.0, ridge=1.0),
+        losses=Losses(0.0, 1.0, 0.02, 0.02, 3.0, fill_lesion=False, balance_classes=True),
+        schedule=Schedule((20, 0, 0), (1.5e-2, 1e-5, 1e-3), 32, 13, weight_decay=0.0, dropout=0.0, ridge=1.0),
     ),
 }

@@ -121,7 +121,8 @@ class Trainer:
         schedule = self.lesson.settings.schedule
         sums: dict[str, Tensor] = defaultdict(lambda: torch.zeros((), device=self.device))
         # The backbone stays in evaluation mode even when tuned: a batch of 16 is too few for its statistics.
-        for rows in batches(self.fitted, schedule.batch, shuffled=True):
+        size = min(schedule.batch, math.ceil(len(self.fitted) / schedule.fewest_batches))
+        for rows in batches(self.fitted, size, shuffled=True):
             terms = self._terms(stage, source, rows, torch.randint(ALL_VIEWS, (len(rows),)).numpy(), schedule.dropout)
             ridge = schedule.ridge / len(self.fitted) * self.network.encoder.weight.square().sum()
             optimiser.zero_grad()

@@ -10,6 +10,7 @@ from pellucid.reading.paths import DICOM_ENDINGS, IMAGE_ENDINGS, ends_with, entr
 
 _SPLIT_FOLDERS = {"train", "test", "val", "valid", "validation"}
 _FILES_PROBED = 8
+_COMPANIONS = (".raw", ".zraw", "thumbs.db", "desktop.ini")
 
 
 def _holds_dicom_series(folder: Path) -> bool:
@@ -85,6 +86,12 @@ def read_folder(folder: Path) -> Cohort:
     if not labelled:
         raise InputError(f"{folder}: it holds no labels.csv, class folders or images. See docs/data.md.")
     names = default_ids([path.relative_to(folder).as_posix() for path, _ in labelled])
-    return Cohort(
-        tuple(Case(name, path.absolute(), label) for name, (path, label) in zip(names, labelled, strict=True))
-    )
+    cases = tuple(Case(name, path.absolute(), label) for name, (path, label) in zip(names, labelled, strict=True))
+    others = [
+        path
+        for place in subfolders or [folder]
+        for path in entries(place)
+        if path.is_file() and not ends_with(path, (*IMAGE_ENDINGS, *_COMPANIONS))
+    ]
+    notes = [f"Passed over {len(others)} file(s) with no image ending, such as {others[0].name}."] if others else []
+    return Cohort(cases, notes=tuple(notes))

@@ -1,6 +1,7 @@
 """Reading every case of a data set, and listing all that is wrong with it."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from pellucid.workflows.inspection import Inspection, inspect_cases
 from pellucid.workflows.options import Data, take_data
 from pellucid.workflows.problems import Seen, label_problems, learning_problems, split_problems, with_copies_joined
 from pellucid.workflows.running import running
+
+_NAMES_A_PATIENT = re.compile(r"(patients?|subject|participant|pat|pt)[-_ .]?(id|no|number|code|name)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,9 @@ def _bookkeeping(cohort: Cohort, seen: Seen) -> Iterator[str]:
         yield f"{copies} case(s) repeat another's image. Folds keep the copies together."
     if 0 < (blank := sum(case.patient is None for case in cohort.cases)) < len(cohort):
         yield f"{blank} case(s) have no patient, and each is taken for a different person."
+    columns = dict.fromkeys(column for case in cohort.cases for column in case.columns)
+    for column in filter(_NAMES_A_PATIENT.fullmatch, columns) if blank == len(cohort) else ():
+        yield f"The column '{column}' does not keep patients together. If it should: --column 'patient={column}'."
     for note, count in Counter(note for item in seen.values() for note in item.notes).most_common(5):
         yield f"{count} case(s): {note}"
 

@@ -24,8 +24,8 @@ from pellucid.report.data import to_csv
 from pellucid.report.pages import summary_page
 from pellucid.storage.atomic import check_writable, write_text
 from pellucid.workflows.folds import cross_validate, outer_folds
-from pellucid.workflows.options import Data, Location, Recipe, checked_size, listed, take, take_data
-from pellucid.workflows.running import log, running
+from pellucid.workflows.options import Data, Location, Recipe, checked_size, listed, log, take, take_data
+from pellucid.workflows.running import running
 from pellucid.workflows.training import Task, plan_task
 
 _METRICS = ("auc", "balanced_accuracy", "accuracy", "sensitivity", "specificity")

@@ -14,8 +14,7 @@ from pellucid.storage.names import file_names
 from pellucid.synthetic.chests import write_chests
 from pellucid.synthetic.lesions import write_lesions
 from pellucid.workflows.evaluating import evaluate
-from pellucid.workflows.options import Location, read_data
-from pellucid.workflows.running import log
+from pellucid.workflows.options import Location, log, read_data
 from pellucid.workflows.training import train
 
 _SYNTHETIC = "Every image here is synthetic. The figures show that the software works, and say nothing of patients."

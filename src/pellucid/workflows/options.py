@@ -1,5 +1,6 @@
 """The keyword options that the Python API and the command line share."""
 
+import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -13,6 +14,8 @@ from pellucid.core.images import Intensity
 from pellucid.reading import data as reading
 from pellucid.reading.options import ReadOptions, parse_spacing
 from pellucid.reading.refusals import MOST_PIXELS, MOST_VOXELS
+
+log = logging.getLogger("pellucid")
 
 Location = str | PathLike[str]
 Data = Location | Cohort
@@ -116,7 +119,10 @@ def take_inputs(inputs: Sequence[Data | Case], options: dict[str, Any]) -> Cohor
     if not inputs or 0 < len(paths) < len(inputs):
         raise UsageError("Give one or more paths, or else cohorts and cases.")
     if paths:
-        return reading.read_inputs(paths, take_reading(options))
+        cohort = reading.read_inputs(paths, take_reading(options))
+        for note in cohort.notes:
+            log.info(note)
+        return cohort
     groups = [item.cases if isinstance(item, Cohort) else (item,) for item in inputs if isinstance(item, Cohort | Case)]
     return Cohort(tuple(case for group in groups for case in group))
 

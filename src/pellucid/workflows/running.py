@@ -1,6 +1,5 @@
 """Setting up where work runs."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,8 +13,6 @@ from pellucid.core.runner import Runner, threaded
 from pellucid.reading.images import source_files
 from pellucid.storage.cache import Cache, cache_folder, cache_limit
 from pellucid.workflows.options import refuse_unknown, take
-
-log = logging.getLogger("pellucid")
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from pellucid.workflows.checking import check_cohort, refuse
 from pellucid.workflows.inspection import PHOTOGRAPH, Inspection
 from pellucid.workflows.learners import make_learner
 from pellucid.workflows.model import Model
-from pellucid.workflows.options import Data, Recipe, take, take_data
+from pellucid.workflows.options import Data, Recipe, log, take, take_data
 from pellucid.workflows.provenance import Provenance
-from pellucid.workflows.running import log, running
+from pellucid.workflows.running import running
 
 if TYPE_CHECKING:
     from pellucid.concepts.learner import ConceptLearner

@@ -118,7 +118,9 @@ def corrections(cohort: Cohort, explanations: Sequence[Explanation]) -> Finding:
         for count in range(max(map(len, orders)) + 1)
     ]
     accuracy = [float(score["accuracy"]) for score in scores]
-    harmful = accuracy[-1] < accuracy[0] - 0.02
+    # The threshold balances the classes, so plain accuracy can fall while decisions get no worse.
+    balanced = np.nan_to_num([score["balanced_accuracy"] for score in scores]).tolist()
+    harmful = (balanced[-1] - balanced[0] if balanced[0] else accuracy[-1] - accuracy[0]) < -0.02
     verdict = (
         "so the model leans on how strongly concepts show, and a correction can mislead it"
         if harmful
@@ -126,7 +128,9 @@ def corrections(cohort: Cohort, explanations: Sequence[Explanation]) -> Finding:
     )
     meaning = (
         f"Correcting the concepts, least sure first, takes accuracy from {accuracy[0]:.0%} "
-        f"to {accuracy[-1]:.0%}, {verdict}."
+        f"to {accuracy[-1]:.0%}"
+        + (f" and balanced accuracy from {balanced[0]:.0%} to {balanced[-1]:.0%}" if balanced[0] else "")
+        + f", {verdict}."
     )
     rows = tuple((count, *(cell(score[metric]) for metric in _SHOWN)) for count, score in enumerate(scores))
     table = Table(title, ("Concepts corrected", "AUC", "Accuracy", "Balanced accuracy"), rows)

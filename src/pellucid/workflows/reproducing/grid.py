@@ -25,10 +25,10 @@ from pellucid.report.data import to_csv, to_json
 from pellucid.report.pages import summary_page
 from pellucid.storage.atomic import check_writable, write_text
 from pellucid.workflows.checking import check_cohort, refuse
-from pellucid.workflows.options import Location, checked_size, listed, one_of, take_reading, three_numbers
+from pellucid.workflows.options import Location, checked_size, listed, log, one_of, take_reading, three_numbers
 from pellucid.workflows.reproducing.layouts import LAYOUTS, GridCell, Plan
 from pellucid.workflows.reproducing.runs import Result, Run
-from pellucid.workflows.running import log, running
+from pellucid.workflows.running import running
 
 
 def reproduce(
