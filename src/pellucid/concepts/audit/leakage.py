@@ -124,7 +124,7 @@ def corrections(cohort: Cohort, explanations: Sequence[Explanation]) -> Finding:
     verdict = (
         "so the model leans on how strongly concepts show, and a correction can mislead it"
         if harmful
-        else "so a reader who knows the concepts loses nothing by saying so"
+        else "so corrections do no harm once both kinds of error count alike"
     )
     meaning = (
         f"Correcting the concepts, least sure first, takes accuracy from {accuracy[0]:.0%} "
