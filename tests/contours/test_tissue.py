@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -61,7 +62,7 @@ def test_images_without_units_are_named_in_grey_levels_and_pixels():
     volume = Volume(np.random.default_rng(0).integers(0, 256, (1, 30, 30), dtype=np.uint8), Intensity.GREY)
     catalogue = FEATURES.catalogue(FEATURES.scale(volume))
     assert "grey_128.area_mean_px" in {feature.name for feature in catalogue}
-    assert not any(word in feature.meaning + feature.unit for feature in catalogue for word in ("HU", "mm", "tissue"))
+    assert not any(re.search(r"\b(HU|mm|tissue)", f"{feature.meaning} {feature.unit}") for feature in catalogue)
 
 
 def test_mri_is_read_alike_at_any_gain():

@@ -69,7 +69,7 @@ def _label(diagnosis: str) -> str:
 
 
 def _concepts(record: dict[str, str], sheet: Path) -> dict[str, bool]:
-    concepts = {}
+    concepts: dict[str, bool] = {}
     for column, meanings in _CRITERIA.items():
         if value := folded(record[column]):
             if value not in meanings:
