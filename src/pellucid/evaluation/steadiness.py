@@ -35,11 +35,11 @@ def steadiness(
         rows.append((change, kept, float(np.median(shifts)), float(np.quantile(shifts, 0.95))))
         figures |= {f"{change}: decisions unchanged": kept, f"{change}: median shift": rows[-1][2]}
     worst = min(row[1] for row in rows)
-    verdict = (
-        "so decisions hardly depend on it"
+    bound, verdict = (
+        ("at least", "so decisions hardly depend on it")
         if worst >= _STEADY_SHARE
-        else "so the same patient could be decided differently"
+        else ("as few as", "so the same patient could be decided differently")
     )
-    meaning = f"Under {cause}, at least {worst:.0%} of {len(before)} decisions stay the same, {verdict}."
+    meaning = f"Under {cause}, {bound} {worst:.0%} of {len(before)} decisions stay the same, {verdict}."
     columns = ("Change", "Decisions unchanged", "Median shift in score", "95th percentile")
     return Finding(name, title, meaning, worst < _STEADY_SHARE, figures, Table(title, columns, tuple(rows)))
