@@ -35,6 +35,8 @@ def test_a_contour_audit(nodule_model, nodules, tmp_path, cli):
     findings = json.loads((tmp_path / "audit.json").read_text())["findings"]
     assert list(findings) == ["stability", "rotation", "noise", "thickness"]
     assert findings["rotation"]["figures"]["45 degrees: decisions unchanged"] == 1
-    assert 0 < findings["rotation"]["figures"]["45 degrees: median shift"] < 0.5
+    # Resampling softens the phantoms' hard edges, so scores do move, but not halfway to the threshold.
+    margin = np.median([abs(case.score - case.rule.threshold) for case in nodule_model.predict(nodules)])
+    assert 0 < findings["rotation"]["figures"]["45 degrees: median shift"] < margin / 2
     assert findings["thickness"]["figures"]["thicker slices: median shift"] > 0
     assert all(finding["meaning"].endswith(".") for finding in findings.values())
