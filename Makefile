@@ -8,7 +8,7 @@ demo: .venv-demo/ready
 	.venv-demo/bin/pellucid demo --out demo-output
 
 test: .venv/ready
-	.venv/bin/pytest
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/ready
 	.venv/bin/ruff check .
