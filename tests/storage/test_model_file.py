@@ -28,7 +28,8 @@ def test_every_format_version_has_stored_models_of_both_methods():
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_stored_models_give_their_stored_answers(path):
     answer = json.loads((path.parent / "answers.json").read_text())[path.stem]
-    report = pellucid.load(path).explain(path.parent / answer["image"], mask=path.parent / answer["mask"])
+    mask = answer["mask"] and path.parent / answer["mask"]
+    report = pellucid.load(path).explain(path.parent / answer["image"], mask=mask)
     assert (report.prediction, report.score) == (answer["prediction"], pytest.approx(answer["score"], abs=2e-3))
     assert {part.name: part.contribution for part in report.contributions} == pytest.approx(
         answer["contributions"], abs=2e-3
