@@ -42,6 +42,7 @@ READING = _group(
     classes=(str, "--classes", "A,B", "Keep only these classes. 'all' gives every class of a public data set."),
     series=(str, "--series", "NAME", "Choose a DICOM series by number, UID or description."),
     spacing=(str, "--spacing", "DxHxW", "Millimetres between slices, rows and columns."),
+    override_spacing=(bool, "--override-spacing", None, "The headers' spacing is wrong: use the given one."),
     intensity=(str, "--intensity", "KIND", "What the values are: hounsfield, grey or arbitrary."),
     paper_split=(bool, "--paper-split", None, "Give PH2 the concept paper's split."),
 )

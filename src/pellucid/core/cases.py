@@ -29,6 +29,7 @@ class Case:
     concepts: Mapping[str, bool] = field(default_factory=dict)  # an unknown concept has no entry
     columns: Mapping[str, str] = field(default_factory=dict)  # the sheet's other columns
     spacing: Spacing | None = None  # given by the user
+    override_spacing: bool = False  # the user says that the header's spacing is wrong
     series: str | None = None  # chooses among several DICOM series
     intensity: Intensity | None = None  # given by the user, where the values do not show it
 

@@ -32,6 +32,7 @@ class Volume:
     affine: np.ndarray | None = None
     acquisition: Mapping[str, str] = field(default_factory=dict)  # modality, scanner, kernel; no patient tag
     notes: tuple[str, ...] = ()
+    patient_key: str = ""  # a hash of the header's patient id, where it has a real one
 
     def __post_init__(self) -> None:
         if self.voxels.ndim != 3 or self.voxels.size == 0:
@@ -47,6 +48,7 @@ class Photo:
     pixels: np.ndarray
     acquisition: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    patient_key: str = ""
 
     def __post_init__(self) -> None:
         if self.pixels.dtype != np.uint8 or self.pixels.ndim != 3 or self.pixels.shape[2] != 3:

@@ -79,6 +79,7 @@ def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
             label=label and spellings[folded(label)],
             series=case.series or options.series,
             spacing=case.spacing or options.spacing,
+            override_spacing=options.override_spacing,
             intensity=options.intensity,
         )
         for case, label in zip(cohort.cases, labels, strict=True)

@@ -16,6 +16,7 @@ class ReadOptions:
     classes: Sequence[str] = ()  # keep only these; "all" gives every class of a public data set
     series: str | None = None
     spacing: Spacing | None = None
+    override_spacing: bool = False
     intensity: Intensity | None = None
     mask: Path | None = None  # for a lone image
     paper_split: bool = False  # give PH2 the concept paper's split

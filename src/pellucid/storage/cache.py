@@ -85,7 +85,8 @@ class Cache:
         return measured
 
     def key(self, case: Case, settings: str) -> str:
-        digest = hashlib.sha256(f"{__version__} {settings} {case.spacing} {case.series} {case.intensity}".encode())
+        reading = f"{case.spacing} {case.override_spacing} {case.series} {case.intensity}"
+        digest = hashlib.sha256(f"{__version__} {settings} {reading}".encode())
         for source in filter(None, (case.path, case.mask)):
             for file in self.source_files(source):
                 # Names matter only where they order slices or choose a reader.
