@@ -47,7 +47,7 @@ def one_photograph(folder: Path) -> None:
 
 def frozen_stage() -> None:
     """The paper's first stage for all 100 epochs, on 16 images so that the slow way ends too."""
-    cohort = replace(pellucid.read_data(DERM7PT, paper_concepts=True).where(Split.TRAIN), classes=("nevus", "melanoma"))
+    cohort = replace(pellucid.read_data(DERM7PT, preset="paper").where(Split.TRAIN), classes=("nevus", "melanoma"))
     cohort, runner = cohort.take(np.linspace(0, len(cohort) - 1, 16).astype(int)), Runner()
     learner = concept_learner(Recipe(preset="paper"))
     eyes = learner.eyes().requires_grad_(False)

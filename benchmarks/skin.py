@@ -49,7 +49,7 @@ def derm7pt() -> None:
     models = [pellucid.train(DATA / "derm7pt", seed=seed) for seed in range(3)]
     evaluations = [pellucid.evaluate(model, DATA / "derm7pt") for model in models]
     report("Derm7pt test", evaluations)
-    eight = pellucid.read_data(DATA / "derm7pt", paper_concepts=True)
+    eight = pellucid.read_data(DATA / "derm7pt", preset="paper")
     print(
         "The paper's eight concepts, AUC:",
         [str(pellucid.evaluate(model, eight).metrics["concept_auc"]) for model in models],

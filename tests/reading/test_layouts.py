@@ -1,6 +1,7 @@
 """Folders and public data sets, as generated files in their makers' layouts."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -9,9 +10,13 @@ from PIL import Image
 
 import pellucid
 from pellucid.core.cases import Split
-from pellucid.core.errors import InputError
+from pellucid.core.errors import InputError, UsageError
 from pellucid.reading.data import read_inputs
+from pellucid.reading.images import read_volume
 from pellucid.reading.options import ReadOptions
+from pellucid.workflows import training
+from pellucid.workflows.options import Recipe
+from pellucid.workflows.running import running
 from tests.public_layouts import write_derm7pt, write_ph2
 from tests.reading.dicom_files import make_series, save
 
@@ -49,6 +54,118 @@ def test_an_input_folder_is_one_scan_or_many_images(tmp_path):
             Image.fromarray(np.full((8, 8, 3), colour, np.uint8)).save(tmp_path / name / f"{number}.png")
     cohort = read_inputs([tmp_path / name for name in ("1.2.840", "slices", "photos", "gone.nii.gz")], ReadOptions())
     assert [case.id for case in cohort.cases] == ["1.2.840", "slices", "1", "2", "gone"]
+
+
+def write_pictures(folder, name, gradual, count=5):
+    random = np.random.default_rng(0)
+    for number in range(1, count + 1):
+        disc = np.hypot(*(np.mgrid[:32, :32] - 16)) < 2 * number
+        pixels = disc * 200 if gradual else random.integers(0, 255, disc.shape)
+        Image.fromarray(pixels.astype(np.uint8)).save(folder / name.format(number))
+
+
+@pytest.mark.parametrize(
+    ("name", "gradual", "cases"),
+    [
+        ("patient{}.png", True, 5),
+        ("Case_ID-0{}.png", False, 5),
+        ("patient7_{}.png", False, 1),
+        ("patient_slice{}.png", False, 1),
+        ("chest{}.png", True, 1),
+    ],
+)
+def test_numbered_pictures_are_cases_or_slices_by_their_names_or_pixels(tmp_path, name, gradual, cases):
+    write_pictures(tmp_path, name, gradual)
+    assert len(read_inputs([tmp_path], ReadOptions())) == cases
+
+
+def test_numbered_pictures_that_may_be_either_get_a_question(tmp_path):
+    write_pictures(tmp_path, "chest{}.png", gradual=False)
+    with pytest.raises(InputError, match="one scan's slices or 5 cases"):
+        read_inputs([tmp_path], ReadOptions())
+    assert len(read_inputs([tmp_path], ReadOptions(mask=tmp_path / "mask.nii"))) == 1
+
+
+@pytest.mark.parametrize("name", ["0.dcm", "IM0"])
+def test_a_folder_of_one_slice_takes_a_mask(tmp_path, name):
+    save(make_series()[:1], tmp_path / "scan")
+    next((tmp_path / "scan").iterdir()).rename(tmp_path / "scan" / name)
+    (case,) = read_inputs([tmp_path / "scan"], ReadOptions(mask=tmp_path / "mask.nii")).cases
+    assert case.mask == tmp_path / "mask.nii"
+    assert read_volume(case).voxels.shape[0] == 1
+
+
+def test_a_folder_of_several_cases_takes_no_mask(tmp_path):
+    touch(tmp_path, "a.nii", "b.nii")
+    with pytest.raises(UsageError, match="one image"):
+        read_inputs([tmp_path], ReadOptions(mask=tmp_path / "mask.nii"))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("imagesTr/1_0000.nii.gz", "labelsTr/1.nii.gz"),
+        ("jpeg/train/1.jpg", "train.csv"),
+        ("train/ill/1.png", "test/ill/2.png"),
+        ("ill/1.png", "well/2.png", "test_images/3.png"),
+        ("ill/images/1.png", "ill/masks/1.png"),
+        ("ill/1.png", "ill_masks/1.png"),
+        ("ill/a (1).png", "ill/a (1)_mask.png", "well/b.png"),
+    ],
+)
+def test_folders_that_are_not_classes_ask_for_a_sheet(tmp_path, names):
+    touch(tmp_path, *names)
+    with pytest.raises(InputError, match=r"List the cases in labels\.csv"):
+        pellucid.read_data(tmp_path)
+
+
+def test_classes_with_doubtful_names_can_be_had(tmp_path):
+    touch(tmp_path, "a/control/1.png", "a/test/2.png", "b/label_0/1.png", "b/benign images/2.png", "c/images/1.png")
+    assert pellucid.read_data(tmp_path / "a", classes="control,test").classes == ("control", "test")
+    assert pellucid.read_data(tmp_path / "b").classes == ("benign images", "label_0")
+    assert len(read_inputs([tmp_path / "c"], ReadOptions())) == 1
+    with pytest.raises(UsageError, match="no sheet for --column"):
+        pellucid.read_data(tmp_path / "b", columns={"label": "grade"})
+
+
+def test_the_paper_preset_keeps_eight_concepts_of_a_path_or_a_cohort(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "make_learner", lambda recipe, method: None)
+    cohort = pellucid.read_data(write_derm7pt(tmp_path, 16))
+    eight = pellucid.read_data(tmp_path, preset="paper").concepts
+    assert (len(cohort.concepts), len(eight)) == (10, 8)
+    cohort = replace(cohort, cases=tuple(replace(case, split=None) for case in cohort.cases))
+    with running({"jobs": 1}) as runner:
+        assert training.plan_task(cohort, Recipe(preset="paper"), runner).cohort.concepts == eight
+
+
+def test_public_layouts_list_their_tables_and_honour_columns(tmp_path):
+    write_derm7pt(tmp_path / "a", 8), write_ph2(tmp_path / "b")
+    tables = {*tmp_path.glob("a/meta/*.csv"), tmp_path / "b/PH2_dataset.txt"}
+    assert set(pellucid.read_data(tmp_path).sheets) == tables
+    cohort = pellucid.read_data(tmp_path / "a", columns={"label": "streaks", "patient": "case_num", "split": ""})
+    assert (len(cohort), cohort.classes) == (9, ("absent", "irregular", "regular"))
+    assert (cohort.cases[0].patient, cohort.cases[0].split) == ("1", None)
+    assert pellucid.read_data(tmp_path / "b", columns={"label": "Clinical Diagnosis"}).classes == ("1", "2")
+
+
+def test_an_isic_download_takes_its_classes_from_the_column_named(tmp_path):
+    touch(tmp_path, "ISIC_1.jpg", "ISIC_2.jpg", "ISIC_3.jpg")
+    (tmp_path / "metadata.csv").write_text(
+        "isic_id,diagnosis_1,diagnosis_3\nISIC_1,Benign,Nevus\nISIC_2,,BCC\nISIC_3,Benign,"
+    )
+    cohort = pellucid.read_data(tmp_path, columns={"label": "diagnosis_3"})
+    assert labelled(cohort) == {"ISIC_1": "Nevus", "ISIC_2": "BCC"}
+    assert cohort.sheets == (tmp_path / "metadata.csv",)
+    with pytest.raises(InputError, match="no column 'absent'"):
+        pellucid.read_data(tmp_path, columns={"label": "absent"})
+
+
+def test_ham10000s_test_images_are_test_rows(tmp_path):
+    touch(tmp_path, "HAM10000_images_latest/ISIC_1.jpg", "ISIC2018_Task3_Test_Images/ISIC_2.jpg")
+    (tmp_path / "HAM10000_metadata.csv").write_text("image_id,dx\nISIC_1,mel")
+    (tmp_path / "ISIC2018_Task3_Test_GroundTruth.csv").write_text("image_id,dx\nISIC_2,nv\nISIC_3,nv")
+    (tmp_path / "ISIC_2020_Training_Duplicates.csv").write_text("image_name_1,image_name_2\nISIC_8,ISIC_9")
+    assert [case.split for case in pellucid.read_data(tmp_path).cases] == [Split.TRAIN, Split.TEST, Split.TEST]
 
 
 def test_derm7pt_ph2_and_their_union(tmp_path):

@@ -51,6 +51,7 @@ class Cohort:
     concepts: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     sheets: tuple[Path, ...] = ()  # that it was read from
+    paper_concepts: tuple[str, ...] = ()  # those that the concept paper uses, where it leaves some out
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -60,6 +61,9 @@ class Cohort:
 
     def where(self, *splits: Split | None) -> "Cohort":
         return replace(self, cases=tuple(case for case in self.cases if case.split in splits))
+
+    def for_preset(self, preset: str) -> "Cohort":
+        return replace(self, concepts=self.paper_concepts) if preset == "paper" and self.paper_concepts else self
 
     @property
     def files(self) -> list[Path]:

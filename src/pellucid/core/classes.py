@@ -1,4 +1,4 @@
-"""Class names: when two are the same, and which of two is the positive one."""
+"""Names of classes and concepts: when two are the same, and which of two classes is the positive one."""
 
 import re
 import unicodedata
@@ -32,6 +32,7 @@ _NEGATIVE_NAMES = frozenset(
     ]
 )
 _NEGATION = re.compile(r"(non|not|no|without)[-_ ]?(.+)")
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[-_ \u2010-\u2013]+(?=[^\W_])|(?<=\d)[-_ \u2010-\u2013]+(?=[^\W\d_])")
 
 
 def folded(name: str) -> str:
@@ -41,6 +42,16 @@ def folded(name: str) -> str:
 
 def find_name(name: str, names: Sequence[str]) -> str | None:
     return next((known for known in names if folded(known) == folded(name)), None)
+
+
+def find_concept(name: str, names: Sequence[str]) -> str | None:
+    """As `find_name`, whether words are joined by spaces, hyphens, underscores or nothing."""
+    return find_name(name, names) or next((known for known in names if joined(known) == joined(name)), None)
+
+
+def joined(name: str) -> str:
+    """The folded name with its words run together. A sign, as in ER- or 1-2, stays."""
+    return _BETWEEN_WORDS.sub("", folded(name))
 
 
 def order_classes(classes: Sequence[str], positive: str | None) -> tuple[str, ...]:

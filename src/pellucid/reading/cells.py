@@ -9,82 +9,63 @@ from itertools import islice
 from pathlib import Path
 
 from pellucid.core.errors import InputError
+from pellucid.reading.delimited import DELIMITERS, checked_rows, read_lines, split_rows
 from pellucid.reading.paths import ends_with
 from pellucid.reading.refusals import MOST_ROWS, decoding
+from pellucid.reading.workbooks import WORKBOOK_ENDINGS, read_worksheets
 
-_WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xls")
 _TITLE_ROWS = 50
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 
 HeaderTest = Callable[[list[str]], bool]
+Rows = Iterable[Sequence[object]]
 
 
 @dataclass(frozen=True)
 class Cells:
     header: list[str]
-    rows: list[tuple[int, list[str]]]  # with the line number that the user sees
+    rows: list[tuple[int, list[str]]]  # with the row number that the user sees
 
     def records(self) -> Iterator[dict[str, str]]:
         return (dict(zip(self.header, row, strict=True)) for _, row in self.rows)
+
+    def column(self, position: int) -> list[str]:
+        return [row[position] for _, row in self.rows]
 
 
 def read_cells(path: Path, is_header: HeaderTest, expected: str) -> Cells:
     """The rows below the first one that passes `is_header`; `expected` says what that test looks for."""
     with decoding(path, "a sheet"):
-        tables = _worksheets(path) if ends_with(path, _WORKBOOK_ENDINGS) else _text_readings(path)
-        headed = [rows for rows in tables if any(is_header(_tidy(row)) for row in _top(rows))]
-        if not headed:
+        tables = _headed_tables(path, is_header)
+        if not tables:
             raise InputError(f"{path}: no header row was found. {expected}")
-        if len(headed) > 1 and ends_with(path, _WORKBOOK_ENDINGS):
-            raise InputError(f"{path}: {len(headed)} of its worksheets list cases. Keep one.")
-        return _below_header(max(headed, key=lambda rows: _width(rows, is_header))(), is_header, path)
+        if len(tables) > 1:
+            raise InputError(f"{path}: {len(tables)} of its worksheets list cases. Keep one.")
+        return _below_header(tables[0], is_header, path)
 
 
-Rows = Callable[[], Iterable[Sequence[object]]]
+def has_header(path: Path, is_header: HeaderTest) -> bool:
+    with decoding(path, "a sheet"):
+        return bool(_headed_tables(path, is_header))
 
 
-def _top(rows: Rows) -> list[Sequence[object]]:
-    top: list[Sequence[object]] = []
+def _headed_tables(path: Path, is_header: HeaderTest) -> list[Rows]:
+    if ends_with(path, WORKBOOK_ENDINGS):
+        worksheets = read_worksheets(path, MOST_ROWS + _TITLE_ROWS + 1)
+        _check_rows(path, max(map(len, worksheets), default=0) - _TITLE_ROWS)
+        return [rows for rows in worksheets if _header_width(rows, is_header)]
+    lines = read_lines(path)
+    _check_rows(path, len(lines) - _TITLE_ROWS)
+    widths = {delimiter: _header_width(split_rows(lines, delimiter), is_header) for delimiter in DELIMITERS}
+    delimiter = max(widths, key=widths.__getitem__)
+    return [checked_rows(path, lines, delimiter)] if widths[delimiter] else []
+
+
+def _header_width(rows: Rows, is_header: HeaderTest) -> int:
     # Quoted fields may not parse under the wrong delimiter; the right one reports real faults.
     with suppress(csv.Error):
-        top.extend(islice(rows(), _TITLE_ROWS))
-    return top
-
-
-def _width(rows: Rows, is_header: HeaderTest) -> int:
-    return next(len(row) for row in _top(rows) if is_header(_tidy(row)))
-
-
-def _text_readings(path: Path) -> list[Rows]:
-    """One reading for each delimiter; the header decides among them."""
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            lines = list(islice(file, MOST_ROWS + _TITLE_ROWS + 1))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: it is not UTF-8 text. Save it as 'CSV UTF-8' or as xlsx.") from error
-    _check_rows(path, len(lines) - _TITLE_ROWS)
-
-    def reading(delimiter: str) -> Rows:
-        return lambda: csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-
-    return [reading(delimiter) for delimiter in ",;\t|"]
-
-
-def _worksheets(path: Path) -> list[Rows]:
-    from python_calamine import CalamineWorkbook
-
-    def reading(index: int) -> Rows:
-        sheet = workbook.get_sheet_by_index(index, load_merged_cells=True)
-        _check_rows(path, sheet.height - _TITLE_ROWS)
-        rows = sheet.to_python(skip_empty_area=False)
-        # A merged cell shows its value on every row that it spans.
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-            for row in rows[top + 1 : bottom + 1]:
-                row[left : left + 1] = rows[top][left : left + 1]
-        return lambda: rows
-
-    with CalamineWorkbook.from_path(path) as workbook:
-        return [reading(index) for index in range(len(workbook.sheet_names))]
+        return next((len(row) for row in islice(rows, _TITLE_ROWS) if is_header(_tidy(row))), 0)
+    return 0
 
 
 def _check_rows(path: Path, count: int) -> None:
@@ -97,7 +78,7 @@ def _tidy(row: Sequence[object]) -> list[str]:
     return [_INVISIBLE.sub("", str(cell)).strip() for cell in whole]
 
 
-def _below_header(rows: Iterable[Sequence[object]], is_header: HeaderTest, path: Path) -> Cells:
+def _below_header(rows: Rows, is_header: HeaderTest, path: Path) -> Cells:
     numbered = enumerate(map(_tidy, rows), start=1)
     header = next(row for _, row in numbered if is_header(row))
     body = []

@@ -7,64 +7,88 @@ from pathlib import Path
 from pellucid.core.cases import Case, Cohort
 from pellucid.core.classes import folded
 from pellucid.core.errors import InputError, UsageError
+from pellucid.reading.columns import require_no_columns
 from pellucid.reading.datasets.derm7pt import read_derm7pt
 from pellucid.reading.datasets.isic import read_isic
 from pellucid.reading.datasets.mosmed import read_mosmed
 from pellucid.reading.datasets.ph2 import read_ph2
 from pellucid.reading.datasets.union import read_union
-from pellucid.reading.folders import is_one_scan, read_folder
+from pellucid.reading.folders import read_folder
 from pellucid.reading.images import require_file
+from pellucid.reading.labels import check_labels
 from pellucid.reading.naming import default_ids, usual_spellings
 from pellucid.reading.options import ReadOptions
 from pellucid.reading.paths import SHEET_ENDINGS, bare_name, ends_with, entries, natural_key
 from pellucid.reading.refusals import decoding
-from pellucid.reading.sheets import read_sheet
+from pellucid.reading.scan_folders import is_one_scan
+from pellucid.reading.sheets import lists_cases, read_sheet
 
 _PUBLIC_SETS = (read_union, read_derm7pt, read_ph2, read_mosmed, read_isic)
 
 
-def read_data(path: Path, options: ReadOptions) -> Cohort:
+def read_data(path: Path, options: ReadOptions, labelled: bool = True) -> Cohort:
+    """`labelled` is for work that learns from the classes or scores against them."""
     require_file(path)
-    cohort = _listed(path, options)
-    if cohort is None and not path.is_dir():
-        raise InputError(f"{path}: it is not a label sheet. Give a CSV or xlsx sheet, or a folder of cases.")
-    return finished(read_folder(path) if cohort is None else cohort, options)
+    cohort = _listed(path, options, labelled)
+    if cohort is None:
+        if not path.is_dir():
+            raise InputError(f"{path}: it is not a label sheet. Give a CSV or xlsx sheet, or a folder of cases.")
+        require_no_columns(path, options.columns)
+        cohort = read_folder(path, _named_classes(options), labelled)
+    cohort = finished(cohort, options)
+    if labelled and not _named_classes(options):
+        check_labels(path, cohort, options.class_map)
+    return cohort
 
 
 def read_inputs(paths: Sequence[Path], options: ReadOptions) -> Cohort:
     """Images, scans and DATA in any mixture. A missing image is left for its reader to refuse."""
-    listed = {path: _listed(path, options) for path in paths}
-    lone = [path for path in paths if listed[path] is None and (not path.is_dir() or is_one_scan(path))]
-    if options.mask is not None and (len(paths) != 1 or not lone):
-        raise UsageError("--mask goes with one image. For several, use a sheet with a 'mask' column.")
+    listed = {path: _listed(path, options, labelled=False) for path in paths}
+    has_mask = options.mask is not None
+    lone = [path for path in paths if listed[path] is None and (not path.is_dir() or is_one_scan(path, has_mask))]
     names = [bare_name(lone[0])] if len(lone) == 1 else default_ids([str(path) for path in lone])
-    mask = options.mask and options.mask.absolute()
     for path, name in zip(lone, names, strict=True):
-        listed[path] = Cohort((Case(name, path.absolute(), mask=mask),))
-    parts = [listed[path] or read_folder(path) for path in paths]
+        listed[path] = Cohort((Case(name, path.absolute()),))
+    parts = [listed[path] or read_folder(path, _named_classes(options), labelled=False) for path in paths]
     merged = Cohort(
         tuple(case for part in parts for case in part.cases),
         concepts=tuple(dict.fromkeys(name for part in parts for name in part.concepts)),
         notes=tuple(note for part in parts for note in part.notes),
         sheets=tuple(sheet for part in parts for sheet in part.sheets),
     )
-    return finished(merged, options)
+    return finished(merged if options.mask is None else _with_mask(merged, options.mask.absolute()), options)
 
 
-def _listed(path: Path, options: ReadOptions) -> Cohort | None:
+def _with_mask(cohort: Cohort, mask: Path) -> Cohort:
+    # The mask may lie in the folder beside its one image.
+    cases = [case for case in cohort.cases if case.path.resolve() != mask.resolve()] or list(cohort.cases)
+    if len(cases) != 1 or cohort.sheets:
+        raise UsageError("--mask goes with one image. For several, use a sheet with a 'mask' column.")
+    return replace(cohort, cases=(replace(cases[0], mask=mask),))
+
+
+def _named_classes(options: ReadOptions) -> set[str]:
+    named = {folded(name) for name in options.classes}
+    if named in (set(), {"all"}):
+        return set()
+    return named | {folded(theirs) for theirs, ours in options.class_map.items() if folded(ours) in named}
+
+
+def _listed(path: Path, options: ReadOptions, labelled: bool) -> Cohort | None:
     """The cohort of a sheet or a public data set."""
     if not path.is_dir():
         if not ends_with(path, SHEET_ENDINGS):
             return None
         require_file(path)
-        return read_sheet(path, options.columns)
+        return read_sheet(path, options.columns, labelled)
     with decoding(path, "a folder"):
         sheets = [file for file in entries(path) if file.stem.lower() == "labels" and ends_with(file, SHEET_ENDINGS)]
-    sheets = [sheet for sheet in sheets if sheet.suffix.lower() == ".csv"] or sheets
+    if len(sheets) > 1:  # labels.txt is often a list of the classes
+        sheets = [sheet for sheet in sheets if sheet.suffix.lower() != ".txt" or lists_cases(sheet, options.columns)]
     if len(sheets) > 1:
         raise InputError(f"{path}: it holds {' and '.join(sheet.name for sheet in sheets)}. Name the one to use.")
     if sheets:
-        return read_sheet(sheets[0], options.columns)
+        return read_sheet(sheets[0], options.columns, labelled)
     return next((cohort for read in _PUBLIC_SETS if (cohort := read(path, options)) is not None), None)
 
 
@@ -76,7 +100,7 @@ def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
     cases = [
         replace(
             case,
-            label=label and spellings[folded(label)],
+            label=spellings[folded(label)] if label else None,
             series=case.series or options.series,
             spacing=case.spacing or options.spacing,
             override_spacing=options.override_spacing,

@@ -1,11 +1,24 @@
-"""Names for cases and classes."""
+"""Names for cases and classes, and the words in the names of columns and folders."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from pellucid.core.cases import Split
 from pellucid.core.classes import folded
 from pellucid.reading.paths import bare_name
+
+SPLIT_WORDS = {
+    **dict.fromkeys(["train", "training"], Split.TRAIN),
+    **dict.fromkeys(["validation", "valid", "val"], Split.VALIDATION),
+    **dict.fromkeys(["test", "testing"], Split.TEST),
+}
+
+
+def words_of(name: str) -> list[str]:
+    """PatientID, patient_id and 'Patient Id.' all give patient and id."""
+    return re.findall(r"[^\W\d_]+|\d+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 def default_ids(paths: Sequence[str]) -> list[str]:
@@ -28,3 +41,7 @@ def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
     """For each folded label, its commonest spelling; lower case wins a tie."""
     counts = Counter(" ".join(label.split()) for label in labels)
     return {folded(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}
+
+
+def split_named(text: str) -> Split | None:
+    return SPLIT_WORDS.get(re.sub("[-_ ]?set$", "", folded(text).rstrip(".")))

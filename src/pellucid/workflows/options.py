@@ -96,7 +96,6 @@ def take_reading(options: dict[str, Any]) -> ReadOptions:
     if options.get("mask") is not None:
         options["mask"] = Path(options["mask"])
     options["classes"] = listed(options.get("classes") or ())
-    options.setdefault("paper_concepts", options.get("preset") == "paper")
     return take(options, ReadOptions)
 
 
@@ -127,8 +126,8 @@ def take_inputs(inputs: Sequence[Data | Case], options: dict[str, Any]) -> Cohor
     return Cohort(tuple(case for group in groups for case in group))
 
 
-def read_data(data: Location, **options: Any) -> Cohort:
+def read_data(data: Location, preset: str = "default", **options: Any) -> Cohort:
     """List a data set's cases without reading its images. Every function takes the result in place of a path."""
     cohort = take_data(data, options)
     refuse_unknown(options)
-    return cohort
+    return cohort.for_preset(one_of("--preset", preset, ("default", "paper")))

@@ -32,6 +32,7 @@ class Task:
 
 
 def plan_task(cohort: Cohort, recipe: Recipe, runner: Runner) -> Task:
+    cohort = cohort.for_preset(recipe.preset)
     method = recipe.method or ("concepts" if cohort.concepts else "contours")
     if method == "concepts" and not cohort.concepts:
         raise InputError("The concept method needs concept labels. Add 'concept:NAME' columns to the sheet.")

@@ -1,15 +1,18 @@
 """Derm7pt (Kawahara, Daneshvar, Argenziano and Hamarneh): its dermoscopic images."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pellucid.core.cases import Case, Cohort, Split
 from pellucid.core.classes import folded
 from pellucid.core.errors import InputError
 from pellucid.reading.cells import read_cells
+from pellucid.reading.columns import chooses_label
 from pellucid.reading.datasets import dermoscopy
 from pellucid.reading.options import ReadOptions
 from pellucid.reading.paths import PathFinder, bare_name
 from pellucid.reading.refusals import decoding
+from pellucid.reading.sheets import with_chosen_columns
 
 _INDEX_FILES = {Split.TRAIN: "train", Split.VALIDATION: "valid", Split.TEST: "test"}
 _KEPT_COLUMNS = ("diagnosis", "level_of_diagnostic_difficulty", "elevation", "location", "sex")
@@ -39,14 +42,11 @@ def read_derm7pt(folder: Path, options: ReadOptions) -> Cohort | None:
     if root is None:
         return None
     sheet = root / "meta/meta.csv"
-    records = list(read_cells(sheet, lambda row: "derm" in row, "Use Derm7pt's own meta.csv.").records())
+    cells = read_cells(sheet, lambda row: "derm" in row, "Use Derm7pt's own meta.csv.")
     finder = PathFinder(root / "images")
+    indexes = {split: root / f"meta/{name}_indexes.csv" for split, name in _INDEX_FILES.items()}
     with decoding(sheet, "Derm7pt's sheet"):
-        splits = {
-            int(line): split
-            for split, name in _INDEX_FILES.items()
-            for line in (root / f"meta/{name}_indexes.csv").read_text().split()[1:]
-        }
+        splits = {int(line): split for split, file in indexes.items() for line in file.read_text().split()[1:]}
         cases = [
             Case(
                 id=bare_name(Path(record["derm"])),
@@ -56,12 +56,20 @@ def read_derm7pt(folder: Path, options: ReadOptions) -> Cohort | None:
                 concepts=_concepts(record, sheet),
                 columns={name: record[name] for name in _KEPT_COLUMNS if name in record},
             )
-            for record in records
+            for record in cells.records()
         ]
-    kept = [case for case in cases if options.classes or case.label in ("nevus", "melanoma")]
-    note = f"Derm7pt: left out {len(cases) - len(kept)} lesions that are neither nevus nor melanoma."
-    concepts = dermoscopy.PAPER_CONCEPTS if options.paper_concepts else dermoscopy.ALL_CONCEPTS
-    return Cohort(tuple(kept), concepts=concepts, notes=(note,) * (len(kept) < len(cases)))
+    whole = Cohort(
+        tuple(cases),
+        concepts=dermoscopy.ALL_CONCEPTS,
+        sheets=(sheet, *indexes.values()),
+        paper_concepts=dermoscopy.PAPER_CONCEPTS,
+    )
+    whole = with_chosen_columns(whole, cells, options.columns, sheet, finder)
+    kept = tuple(case for case in whole.cases if case.label in ("nevus", "melanoma"))
+    if options.classes or chooses_label(options.columns) or len(kept) == len(whole):
+        return whole
+    note = f"Derm7pt: left out {len(whole) - len(kept)} lesions that are neither nevus nor melanoma."
+    return replace(whole, cases=kept, notes=(note,))
 
 
 def _label(diagnosis: str) -> str:

@@ -4,17 +4,22 @@ All name their images ISIC_0000000.jpg, and differ in the tables that go with th
 """
 
 import re
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from pellucid.core.cases import Case, Cohort, Split
-from pellucid.reading.cells import read_cells
+from pellucid.reading.cells import Cells, has_header, read_cells
+from pellucid.reading.naming import SPLIT_WORDS, words_of
 from pellucid.reading.options import ReadOptions
-from pellucid.reading.paths import entries, files_below
+from pellucid.reading.paths import PathFinder, entries, files_below
+from pellucid.reading.sheets import with_chosen_columns
 
 _MARKER = re.compile(r"HAM10000_|ISIC[-_]?20(17|18|19|20)_", re.IGNORECASE)
 _IMAGE = re.compile(r"(ISIC_[0-9]+(?:_downsampled)?)\.jpe?g", re.IGNORECASE)
 _MASK = re.compile(r"(ISIC_[0-9]+)_segmentation\.png", re.IGNORECASE)
-_TABLE = re.compile(r"HAM10000_metadata(\.csv|\.tab)?|(ISIC.*|metadata)\.csv", re.IGNORECASE)
+_TABLE = re.compile(r"HAM10000_metadata(\.csv|\.tab)?|(ISIC.*|metadata)\.csv|ISIC.*\.tab", re.IGNORECASE)
+_LISTS_CASES = re.compile("GroundTruth|metadata", re.IGNORECASE)
 _ID_COLUMNS = ("image_id", "image", "image_name", "isic_id")
 _DIAGNOSES = {
     "mel": "melanoma",
@@ -30,46 +35,67 @@ _DIAGNOSES = {
     "melanoma": "melanoma",
     "seborrheic_keratosis": "seborrheic keratosis",
 }
-_SPLIT_WORDS = {"training": Split.TRAIN, "validation": Split.VALIDATION, "test": Split.TEST}
+
+Record = dict[str, str]
 
 
 def read_isic(folder: Path, options: ReadOptions) -> Cohort | None:
     names = [path.name for path in entries(folder)]
     if not any(map(_MARKER.match, names)) and not ("metadata.csv" in names and any(map(_IMAGE.match, names))):
         return None
-    files = files_below(folder)
-    images = {match[1]: path.absolute() for path in files if (match := _IMAGE.fullmatch(path.name))}
-    masks = {match[1]: path.absolute() for path in files if (match := _MASK.fullmatch(path.name))}
-    records = _records([path for path in files if _TABLE.fullmatch(path.name)])
-    labels = {name: label for name, record in records.items() if (label := _label(record))}
-    splits = {name: _split(path.relative_to(folder.absolute())) for name, path in images.items()}
-    # A listed image that is absent stays in, to be reported; one that no table lists has no class.
-    listed = sorted(labels or images)
-    has_split = len({splits.get(name) for name in listed} - {None}) > 1
+    root = folder.absolute()
+    files = files_below(root)
+    images = {match[1]: path for path in files if (match := _IMAGE.fullmatch(path.name))}
+    masks = {match[1]: path for path in files if (match := _MASK.fullmatch(path.name))}
+    tables = [path for path in files if _TABLE.fullmatch(path.name)]
+    records, splits = _records(tables, root)
+    splits |= {name: split for name, path in images.items() if (split := _split(path.parent.relative_to(root)))}
+    listed = sorted(records.keys() | images.keys())
     cases = tuple(
         Case(
             id=name,
-            path=images.get(name, folder.absolute() / f"{name}.jpg"),
-            label=labels.get(name),
-            patient=records.get(name, {}).get("patient_id") or records.get(name, {}).get("lesion_id") or None,
-            split=(splits.get(name) or Split.TRAIN) if has_split else None,
+            path=images.get(name, root / f"{name}.jpg"),
+            label=_label(records[name]),
+            patient=records[name].get("patient_id") or records[name].get("lesion_id") or None,
             mask=masks.get(name),
-            columns={key: value for key, value in records.get(name, {}).items() if key not in _ID_COLUMNS},
+            split=splits.get(name, Split.TRAIN),
+            columns={key: value for key, value in records[name].items() if key not in _ID_COLUMNS},
         )
         for name in listed
     )
-    unlisted = len(images.keys() - set(listed))
-    return Cohort(cases, notes=(f"Left out {unlisted} images that have no diagnosis.",) * (unlisted > 0))
+    header = list(dict.fromkeys(key for record in records.values() for key in record))
+    cells = Cells(header, list(enumerate(([records[name].get(key, "") for key in header] for name in listed), start=2)))
+    cohort = Cohort(cases, sheets=tuple(tables))
+    chosen = with_chosen_columns(cohort, cells, options.columns, folder, PathFinder(root))
+    # A listed image that is absent stays in, to be reported; one that no table lists has no class.
+    rows = [row for row, case in enumerate(chosen.cases) if case.label]
+    rows = rows or [row for row, name in enumerate(listed) if name in images]
+    kept = chosen.take(rows)
+    if len({case.split for case in kept.cases}) == 1:  # one part of a challenge is all the user's to divide
+        kept = replace(kept, cases=tuple(replace(case, split=None) for case in kept.cases))
+    if unlisted := len(images.keys() - {listed[row] for row in rows}):
+        return replace(kept, notes=(f"Left out {unlisted} images that have no diagnosis.",))
+    return kept
 
 
-def _records(tables: list[Path]) -> dict[str, dict[str, str]]:
-    records: dict[str, dict[str, str]] = {}
+def _records(tables: list[Path], root: Path) -> tuple[dict[str, Record], dict[str, Split]]:
+    """What all the tables say of each image, and the split that a table's name gives its images."""
+    records: dict[str, Record] = defaultdict(dict)
+    splits = {}
     for table in tables:
-        cells = read_cells(table, lambda row: any(name in row for name in _ID_COLUMNS), "Use ISIC's own table.")
-        for record in cells.records():
+        if not _LISTS_CASES.search(table.name) and not has_header(table, _is_header):
+            continue  # such as 2020's pairs of duplicates
+        split = _split(table.relative_to(root))
+        for record in read_cells(table, _is_header, "Use ISIC's own table.").records():
             name = next(record[column] for column in _ID_COLUMNS if column in record)
-            records.setdefault(name, {}).update(record)
-    return records
+            records[name].update(record)
+            if split:
+                splits[name] = split
+    return records, splits
+
+
+def _is_header(row: list[str]) -> bool:
+    return any(name in row for name in _ID_COLUMNS)
 
 
 def _label(record: dict[str, str]) -> str | None:
@@ -85,4 +111,4 @@ def _label(record: dict[str, str]) -> str | None:
 
 
 def _split(path: Path) -> Split | None:
-    return next((split for word, split in _SPLIT_WORDS.items() if word in str(path.parent).lower()), None)
+    return next((SPLIT_WORDS[word] for word in reversed(words_of(str(path))) if word in SPLIT_WORDS), None)

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from pellucid.core.cases import Case, Cohort
 from pellucid.reading.cells import read_cells
-from pellucid.reading.folders import images_in
+from pellucid.reading.columns import chooses_label, require_no_columns
 from pellucid.reading.options import ReadOptions
 from pellucid.reading.paths import PathFinder, bare_name
+from pellucid.reading.scan_folders import images_in
+from pellucid.reading.sheets import with_chosen_columns
 
 _TWO_CLASSES = {"CT-0": "CT-0", "CT-2": "CT-2+3", "CT-3": "CT-2+3"}
 
@@ -17,23 +19,27 @@ def read_mosmed(folder: Path, options: ReadOptions) -> Cohort | None:
     root = next((root for root in (folder, folder / "COVID19_1110") if _is_mosmed(root)), None)
     if root is None:
         return None
-    registry = root / "dataset_registry.xlsx"
+    registry, finder = root / "dataset_registry.xlsx", PathFinder(root)
     if registry.is_file():
         cells = read_cells(registry, {"study_file", "category"}.issubset, "Use MosMedData's own registry.")
-        finder = PathFinder(root)
-        scans = [(finder.find(row["study_file"].lstrip("/")), row["category"]) for row in cells.records()]
+        cases = (_case(finder.find(row["study_file"].lstrip("/")), row["category"]) for row in cells.records())
+        whole = with_chosen_columns(Cohort(tuple(cases), sheets=(registry,)), cells, options.columns, registry, finder)
     else:
+        require_no_columns(root, options.columns)
         grades = sorted((root.absolute() / "studies").glob("CT-[0-4]"))
-        scans = [(path, grade.name) for grade in grades for path in images_in(grade)]
-    cases = [Case(bare_name(path), path, grade, columns={"grade": grade}) for path, grade in scans]
-    if options.classes or options.class_map:
-        return Cohort(tuple(cases))
-    kept = [replace(case, label=_TWO_CLASSES[case.label]) for case in cases if case.label in _TWO_CLASSES]
+        whole = Cohort(tuple(_case(path, grade.name) for grade in grades for path in images_in(grade)))
+    if options.classes or options.class_map or chooses_label(options.columns):
+        return whole
+    kept = tuple(replace(case, label=_TWO_CLASSES[case.label]) for case in whole.cases if case.label in _TWO_CLASSES)
     note = (
-        f"MosMedData: CT-0 against CT-2 and CT-3, which leaves out {len(cases) - len(kept)} of "
-        f"{len(cases)} scans. For the five grades, give --classes all."
+        f"MosMedData: CT-0 against CT-2 and CT-3, which leaves out {len(whole) - len(kept)} of "
+        f"{len(whole)} scans. For the five grades, give --classes all."
     )
-    return Cohort(tuple(kept), notes=(note,))
+    return replace(whole, cases=kept, notes=(note,))
+
+
+def _case(path: Path, grade: str) -> Case:
+    return Case(bare_name(path), path, grade, columns={"grade": grade})
 
 
 def _is_mosmed(root: Path) -> bool:

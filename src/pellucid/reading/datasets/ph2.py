@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from pellucid.core.cases import Case, Cohort, Split
-from pellucid.reading.cells import read_cells
+from pellucid.reading.cells import Cells, read_cells
 from pellucid.reading.datasets import dermoscopy
 from pellucid.reading.options import ReadOptions
 from pellucid.reading.paths import PathFinder
 from pellucid.reading.refusals import decoding
+from pellucid.reading.sheets import with_chosen_columns
 
 _IMAGES = "PH2 Dataset images"
 # The split of Patrício et al. (2023), by image number. PH2's makers give none.
@@ -21,39 +22,38 @@ def read_ph2(folder: Path, options: ReadOptions) -> Cohort | None:
     root = next((root for root in (folder, folder / "PH2Dataset") if (root / _IMAGES).is_dir()), None)
     if root is None:
         return None
-    finder = PathFinder(root / _IMAGES)
-    cases = tuple(
-        Case(
-            id=name,
-            path=finder.find(f"{name}/{name}_Dermoscopic_Image/{name}.bmp"),
-            label="melanoma" if melanoma else "nevus",
-            split=_paper_split(name) if options.paper_split else None,
-            mask=finder.find(f"{name}/{name}_lesion/{name}_lesion.bmp"),
-            concepts=_concepts(*criteria),
-        )
-        for name, melanoma, criteria in _records(root)
-    )
-    # No case is known to have either kind of streak, so those two can be learnt only beside Derm7pt.
-    return Cohort(cases, concepts=tuple(name for name in dermoscopy.PAPER_CONCEPTS if "streaks" not in name))
-
-
-def _records(root: Path) -> list[tuple[str, bool, list[str]]]:
-    """From the text table or, where only that was kept, the workbook."""
     text, workbook = root / "PH2_dataset.txt", root / "PH2_dataset.xlsx"
     sheet = workbook if workbook.is_file() and not text.is_file() else text
+    cells, finder = _lesion_rows(sheet), PathFinder(root / _IMAGES)
+    with decoding(sheet, "PH2's table"):
+        cases = tuple(_case(record, finder, options.paper_split) for record in cells.records())
+    # No case is known to have either kind of streak, so those two can be learnt only beside Derm7pt.
+    concepts = tuple(name for name in dermoscopy.PAPER_CONCEPTS if "streaks" not in name)
+    cohort = Cohort(cases, concepts=concepts, sheets=tuple(filter(Path.is_file, (text, workbook))))
+    return with_chosen_columns(cohort, cells, options.columns, sheet, finder)
+
+
+def _lesion_rows(sheet: Path) -> Cells:
+    """The table without its legends, which stand below the rows or inside the header's cells."""
     cells = read_cells(sheet, lambda row: "Histological Diagnosis" in row, "Use PH2's own table.")
     header = [cell.split("\n")[0].strip() for cell in cells.header]
-    records = [dict(zip(header, row, strict=True)) for _, row in cells.rows]
-    with decoding(sheet, "PH2's table"):
-        return [
-            (
-                name,
-                record.get("Clinical Diagnosis") == "2" or bool(record.get("Melanoma")),
-                [_CODES[record[criterion].upper()] for criterion in _CRITERIA],
-            )
-            for record in records
-            if (name := record.get("Name") or record.get("Image Name", "")).startswith("IMD")
-        ]
+    return Cells(header, [row for row in cells.rows if _name(dict(zip(header, row[1], strict=True))).startswith("IMD")])
+
+
+def _name(record: dict[str, str]) -> str:
+    return record.get("Name") or record.get("Image Name", "")
+
+
+def _case(record: dict[str, str], finder: PathFinder, paper_split: bool) -> Case:
+    name = _name(record)
+    return Case(
+        id=name,
+        path=finder.find(f"{name}/{name}_Dermoscopic_Image/{name}.bmp"),
+        label="melanoma" if record.get("Clinical Diagnosis") == "2" or record.get("Melanoma") else "nevus",
+        split=_paper_split(name) if paper_split else None,
+        mask=finder.find(f"{name}/{name}_lesion/{name}_lesion.bmp"),
+        concepts=_concepts(*(_CODES[record[criterion].upper()] for criterion in _CRITERIA)),
+    )
 
 
 def _paper_split(name: str) -> Split:

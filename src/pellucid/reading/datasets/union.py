@@ -31,4 +31,5 @@ def read_union(folder: Path, options: ReadOptions) -> Cohort | None:
         for case in cohort.cases
     )
     notes = (*found["derm7pt"].notes, "Read PH2 and Derm7pt together, PH2 with the concept paper's split.")
-    return replace(found["derm7pt"], cases=cases, notes=notes)
+    sheets = tuple(sheet for cohort in found.values() for sheet in cohort.sheets)
+    return replace(found["derm7pt"], cases=cases, notes=notes, sheets=sheets)

@@ -63,7 +63,7 @@ def reproduce(
     cells = list(layout.cells(plan))
     wanted = _chosen(cells, only or {})
     check_writable(folder)
-    reading = replace(take_reading(options), paper_concepts=True)
+    reading = take_reading(options)
     cohorts = _skin_sets(Path(data), reading, masks) if skin else {"scans": read_data(Path(data), reading)}
     with running(options) as runner:
         store = _Store(folder / "runs")
@@ -114,7 +114,7 @@ def _skin_sets(folder: Path, reading: ReadOptions, masks: Location | None) -> di
             replace(case, mask=case.mask or Path(masks or "").absolute() / f"{case.id}.png") for case in cohort.cases
         )
         found[name] = replace(cohort, cases=tuple(drawn))
-    return {name: finished(cohort, reading) for name, cohort in found.items()}
+    return {name: finished(cohort, reading).for_preset("paper") for name, cohort in found.items()}
 
 
 def _attempt(cohorts: Mapping[str, Cohort], runner: Runner, run: Run) -> Result | str:

@@ -1,0 +1,71 @@
+"""A text sheet's lines and rows."""
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pellucid.core.errors import InputError
+from pellucid.reading.paths import IMAGE_ENDINGS
+
+DELIMITERS = ",;\t|"
+# What Excel writes, the strictest first. A free guess among all code pages misspells short sheets.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MOST_CHAOS = 0.2  # charset-normalizer's own bound for plausible text
+
+
+def read_lines(path: Path) -> list[str]:
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if match is None or (match.encoding == "cp1252" and match.chaos > _MOST_CHAOS):
+        raise InputError(f"{path}: it is not UTF-8, UTF-16 or Western European text. Save it as 'CSV UTF-8' or xlsx.")
+    return io.StringIO(str(match), newline="").readlines()
+
+
+def split_rows(lines: list[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def checked_rows(path: Path, lines: list[str], delimiter: str) -> Iterator[list[str]]:
+    """The rows, unless a stray quote has made one cell of several cells or rows."""
+    # Only an open quote takes the added empty line into its row.
+    reader = csv.reader([*lines, ""], delimiter=delimiter, skipinitialspace=True)
+    start = width = 0
+    try:
+        for row in reader:
+            spanned = lines[start : reader.line_num]
+            unclosed = start < len(lines) < reader.line_num
+            # Two ditto marks in one row quote the separators between them.
+            shifted = len(row) < width and any(cell.startswith(delimiter) and cell.endswith(delimiter) for cell in row)
+            if unclosed or shifted or (len(spanned) > 1 and _cases_listed(path, spanned, row, delimiter) > 1):
+                raise _stray_quote(path, start)
+            yield row
+            start, width = reader.line_num, max(width, len(row))
+    except csv.Error as error:  # the cell outgrew the parser's limit
+        raise _stray_quote(path, start) from error
+
+
+def _cases_listed(path: Path, lines: list[str], row: list[str], delimiter: str) -> int:
+    """How many of one row's lines read as cases of their own. The lines of a real note do not."""
+    column = next((at for at, cell in enumerate(row) if "\n" in cell or "\r" in cell), 0)
+    split = ([re.sub('^"(.*)"$', r"\1", cell.strip()) for cell in line.split(delimiter)] for line in lines)
+    return sum(len(cells) > max(column, 1) and any(names_file(path.parent, cell) for cell in cells) for cells in split)
+
+
+def names_file(folder: Path, text: str) -> bool:
+    if text.lower().endswith(IMAGE_ENDINGS):
+        return True
+    # Unlike Path.exists, this accepts names that are too long.
+    return any(map(str.isalnum, text)) and os.path.exists(folder / text.replace("\\", "/"))  # noqa: PTH110
+
+
+def _stray_quote(path: Path, start: int) -> InputError:
+    return InputError(
+        f'{path}, line {start + 1}: a stray quote or ditto mark (") opens a cell that swallows the cells after it. '
+        "Remove it, or write the value out."
+    )
