@@ -232,6 +232,16 @@ def test_later_isic_tables(tmp_path, name, table, label):
     assert labelled(pellucid.read_data(tmp_path)) == {"ISIC_1": label}
 
 
+def test_an_isic_table_that_a_spreadsheet_saved_again(tmp_path):
+    touch(tmp_path, "ISIC_1.jpg")
+    table = tmp_path / "ISIC-2017_Training_Part3_GroundTruth.csv"
+    table.write_text("Image ID;Melanoma;Seborrheic Keratosis;Lesion Id\nISIC_1;1,0;0,0;L1")
+    assert [(case.label, case.patient) for case in pellucid.read_data(tmp_path).cases] == [("melanoma", "L1")]
+    table.write_text("image_id,melanoma,seborrheic_keratosis\nISIC_1,#REF!,0")
+    with pytest.raises(InputError, match="row 2: 'melanoma' is '#REF!'"):
+        pellucid.read_data(tmp_path)
+
+
 @pytest.mark.parametrize("with_registry", [False, True])
 def test_mosmed(tmp_path, with_registry):
     names = [f"studies/CT-{grade}/study_000{grade}.nii.gz" for grade in range(5)]

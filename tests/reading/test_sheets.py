@@ -137,6 +137,11 @@ def test_notes_may_hold_quotes_separators_and_lines(tmp_path, place):
     assert [case.patient for case in read(tmp_path, with_notes(notes, place)).cases] == ["p0", "p1", "p2", "p3"]
 
 
+def test_a_note_of_two_lines_may_stand_between_two_files(tmp_path):
+    (case,) = read(tmp_path, 'id,path,notes,mask,label,age\n1,a.png,"red,\nraised, large",m.png,ill,61').cases
+    assert (case.mask.name, case.label) == ("m.png", "ill")
+
+
 @pytest.mark.parametrize("column", ["patient", "mask", "concept:veil"])
 @pytest.mark.parametrize(
     ("cell", "message"),

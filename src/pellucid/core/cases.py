@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pellucid.core.concepts import ConceptScale, ConceptValue
 from pellucid.core.images import Intensity, Spacing
 
 
@@ -26,12 +27,14 @@ class Case:
     patient: str | None = None
     split: Split | None = None
     mask: Path | None = None
-    concepts: Mapping[str, bool] = field(default_factory=dict)  # an unknown concept has no entry
+    concepts: Mapping[str, ConceptValue] = field(default_factory=dict)  # an unknown concept has no entry
     columns: Mapping[str, str] = field(default_factory=dict)  # the sheet's other columns
     spacing: Spacing | None = None  # given by the user
     override_spacing: bool = False  # the user says that the header's spacing is wrong
     series: str | None = None  # chooses among several DICOM series
     intensity: Intensity | None = None  # given by the user, where the values do not show it
+    roi: str | None = None  # the label or name, in the mask, of this case's lesion
+    rois: tuple[tuple[str, str], ...] = ()  # parts of the mask to measure apart: each one's label or name, and ours
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Cohort:
     notes: tuple[str, ...] = ()
     sheets: tuple[Path, ...] = ()  # that it was read from
     paper_concepts: tuple[str, ...] = ()  # those that the concept paper uses, where it leaves some out
+    scales: Mapping[str, ConceptScale] = field(default_factory=dict)  # a concept with no entry is yes or no
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -61,6 +65,9 @@ class Cohort:
 
     def where(self, *splits: Split | None) -> "Cohort":
         return replace(self, cases=tuple(case for case in self.cases if case.split in splits))
+
+    def scale(self, concept: str) -> ConceptScale:
+        return self.scales.get(concept, ConceptScale())
 
     def for_preset(self, preset: str) -> "Cohort":
         return replace(self, concepts=self.paper_concepts) if preset == "paper" and self.paper_concepts else self

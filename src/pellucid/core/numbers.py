@@ -12,7 +12,10 @@ from pellucid.core.classes import folded
 from pellucid.core.errors import InputError
 
 # "none" is not among them: it is an answer.
-_MISSING = re.compile(r"#?n[/.]?a\.?|<na>|nan|null|unknown|missing|\?*|\.|[-\u2010-\u2015\u2212]+")
+_MISSING = re.compile(
+    r"#?n[/.]?a\.?|<na>|nan|null|unknown|missing|not (known|available|assessed|rated|done)"
+    r"|\?*|\.|[-\u2010-\u2015\u2212]+"
+)
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"))
 _NUMBER = re.compile(
     r"(?P<sign>[-+]?) ?(?P<digits>[0-9.,][0-9., '\u2019]*?)(?P<exponent>e[-+]?[0-9]+)? ?"

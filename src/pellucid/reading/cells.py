@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from pellucid.core.classes import joined
 from pellucid.core.errors import InputError
 from pellucid.reading.delimited import DELIMITERS, checked_rows, read_lines, split_rows
 from pellucid.reading.paths import ends_with
@@ -28,6 +29,11 @@ class Cells:
 
     def records(self) -> Iterator[dict[str, str]]:
         return (dict(zip(self.header, row, strict=True)) for _, row in self.rows)
+
+    def respelt(self, names: Sequence[str]) -> "Cells":
+        """With these names in the header, however it spaces or capitalises them."""
+        known = {joined(name): name for name in names}
+        return Cells([known.get(joined(cell), cell) for cell in self.header], self.rows)
 
     def column(self, position: int) -> list[str]:
         return [row[position] for _, row in self.rows]

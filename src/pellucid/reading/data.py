@@ -16,6 +16,7 @@ from pellucid.reading.datasets.union import read_union
 from pellucid.reading.folders import read_folder
 from pellucid.reading.images import require_file
 from pellucid.reading.labels import check_labels
+from pellucid.reading.merging import merge_cohorts
 from pellucid.reading.naming import default_ids, usual_spellings
 from pellucid.reading.options import ReadOptions
 from pellucid.reading.paths import SHEET_ENDINGS, bare_name, ends_with, entries, natural_key
@@ -24,10 +25,13 @@ from pellucid.reading.scan_folders import is_one_scan
 from pellucid.reading.sheets import lists_cases, read_sheet
 
 _PUBLIC_SETS = (read_union, read_derm7pt, read_ph2, read_mosmed, read_isic)
+_LONE_ROI = "--roi goes with one image and its --mask. For several, use a sheet with 'mask' and 'roi' columns."
 
 
 def read_data(path: Path, options: ReadOptions, labelled: bool = True) -> Cohort:
     """`labelled` is for work that learns from the classes or scores against them."""
+    if options.roi is not None:
+        raise UsageError(_LONE_ROI)
     require_file(path)
     cohort = _listed(path, options, labelled)
     if cohort is None:
@@ -35,6 +39,8 @@ def read_data(path: Path, options: ReadOptions, labelled: bool = True) -> Cohort
             raise InputError(f"{path}: it is not a label sheet. Give a CSV or xlsx sheet, or a folder of cases.")
         require_no_columns(path, options.columns)
         cohort = read_folder(path, _named_classes(options), labelled)
+    if not cohort.cases:
+        raise InputError(f"{path}: no cases were found in it. {' '.join(cohort.notes) or 'Unpack it again.'}")
     cohort = finished(cohort, options)
     if labelled and not _named_classes(options):
         check_labels(path, cohort, options.class_map)
@@ -50,21 +56,20 @@ def read_inputs(paths: Sequence[Path], options: ReadOptions) -> Cohort:
     for path, name in zip(lone, names, strict=True):
         listed[path] = Cohort((Case(name, path.absolute()),))
     parts = [listed[path] or read_folder(path, _named_classes(options), labelled=False) for path in paths]
-    merged = Cohort(
-        tuple(case for part in parts for case in part.cases),
-        concepts=tuple(dict.fromkeys(name for part in parts for name in part.concepts)),
-        notes=tuple(note for part in parts for note in part.notes),
-        sheets=tuple(sheet for part in parts for sheet in part.sheets),
-    )
-    return finished(merged if options.mask is None else _with_mask(merged, options.mask.absolute()), options)
+    merged = merge_cohorts(parts)
+    if options.mask is not None:
+        merged = _with_mask(merged, options.mask.absolute(), options.roi)
+    elif options.roi is not None:
+        raise UsageError(_LONE_ROI)
+    return finished(merged, options)
 
 
-def _with_mask(cohort: Cohort, mask: Path) -> Cohort:
+def _with_mask(cohort: Cohort, mask: Path, roi: str | None) -> Cohort:
     # The mask may lie in the folder beside its one image.
     cases = [case for case in cohort.cases if case.path.resolve() != mask.resolve()] or list(cohort.cases)
     if len(cases) != 1 or cohort.sheets:
         raise UsageError("--mask goes with one image. For several, use a sheet with a 'mask' column.")
-    return replace(cohort, cases=(replace(cases[0], mask=mask),))
+    return replace(cohort, cases=(replace(cases[0], mask=mask, roi=roi),))
 
 
 def _named_classes(options: ReadOptions) -> set[str]:
@@ -94,6 +99,11 @@ def _listed(path: Path, options: ReadOptions, labelled: bool) -> Cohort | None:
 
 def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
     """Apply the options, and give each class one spelling."""
+    if options.rois and any(case.roi for case in cohort.cases):
+        raise UsageError(
+            "--rois measures several parts of each mask, and --roi or a 'roi' column picks one. Leave out one of "
+            "them; --column roi= sets the column aside."
+        )
     renamed = {folded(theirs): ours for theirs, ours in options.class_map.items()}
     labels = [case.label and renamed.get(folded(case.label), case.label) for case in cohort.cases]
     spellings = usual_spellings(filter(None, labels))
@@ -105,6 +115,7 @@ def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
             spacing=case.spacing or options.spacing,
             override_spacing=options.override_spacing,
             intensity=options.intensity,
+            rois=options.rois,
         )
         for case, label in zip(cohort.cases, labels, strict=True)
     ]

@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -38,11 +37,10 @@ def checked_rows(path: Path, lines: list[str], delimiter: str) -> Iterator[list[
     start = width = 0
     try:
         for row in reader:
-            spanned = lines[start : reader.line_num]
             unclosed = start < len(lines) < reader.line_num
             # Two ditto marks in one row quote the separators between them.
             shifted = len(row) < width and any(cell.startswith(delimiter) and cell.endswith(delimiter) for cell in row)
-            if unclosed or shifted or (len(spanned) > 1 and _cases_listed(path, spanned, row, delimiter) > 1):
+            if unclosed or shifted or _swallows_a_case(path, row, delimiter):
                 raise _stray_quote(path, start)
             yield row
             start, width = reader.line_num, max(width, len(row))
@@ -50,11 +48,14 @@ def checked_rows(path: Path, lines: list[str], delimiter: str) -> Iterator[list[
         raise _stray_quote(path, start) from error
 
 
-def _cases_listed(path: Path, lines: list[str], row: list[str], delimiter: str) -> int:
-    """How many of one row's lines read as cases of their own. The lines of a real note do not."""
-    column = next((at for at, cell in enumerate(row) if "\n" in cell or "\r" in cell), 0)
-    split = ([re.sub('^"(.*)"$', r"\1", cell.strip()) for cell in line.split(delimiter)] for line in lines)
-    return sum(len(cells) > max(column, 1) and any(names_file(path.parent, cell) for cell in cells) for cells in split)
+def _swallows_a_case(path: Path, row: list[str], delimiter: str) -> bool:
+    """Whether a cell of several lines holds the separators and the file of another row, which a real note does not."""
+    return any(
+        ("\n" in cell or "\r" in cell)
+        and cell.count(delimiter) >= max(column, 1)
+        and any(names_file(path.parent, part.strip()) for line in cell.splitlines() for part in line.split(delimiter))
+        for column, cell in enumerate(row)
+    )
 
 
 def names_file(folder: Path, text: str) -> bool:

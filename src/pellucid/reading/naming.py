@@ -37,6 +37,13 @@ def default_ids(paths: Sequence[str]) -> list[str]:
     return [file.as_posix() if holders[name] > 1 else name for name, file in zip(names, files, strict=True)]
 
 
+def lesion_ids(paths: Sequence[str], rois: Sequence[str | None]) -> list[str]:
+    """As `default_ids`, with the roi added where one file has several."""
+    names = default_ids(paths)
+    lesions = Counter(name for name, _ in set(zip(names, rois, strict=True)))
+    return [f"{name}-roi-{roi}" if roi and lesions[name] > 1 else name for name, roi in zip(names, rois, strict=True)]
+
+
 def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
     """For each folded label, its commonest spelling; lower case wins a tie."""
     counts = Counter(" ".join(label.split()) for label in labels)

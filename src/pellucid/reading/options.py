@@ -1,10 +1,12 @@
 """What a user can say about how their data is to be read."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pellucid.core.classes import folded
 from pellucid.core.errors import UsageError
 from pellucid.core.images import Intensity, Spacing
 from pellucid.core.numbers import small_number
@@ -20,7 +22,24 @@ class ReadOptions:
     override_spacing: bool = False
     intensity: Intensity | None = None
     mask: Path | None = None  # for a lone image
+    roi: str | None = None  # for a lone image: its lesion's label or name in the mask
+    rois: tuple[tuple[str, str], ...] = ()  # as `parse_rois` gives them
     paper_split: bool = False  # give PH2 the concept paper's split
+
+
+def parse_rois(text: str) -> tuple[tuple[str, str], ...]:
+    """Each part's label or name in the mask, and the name to use: 1=liver,2=tumour. A bare GTV-1 keeps its own."""
+    pairs = []
+    for entry in text.split(","):
+        sides = [side.strip() for side in entry.split("=")]
+        if len(sides) > 2 or not all(sides):
+            raise UsageError(f"--rois is '{text}'. Give labels or names with commas, like 1=liver,2=tumour or GTV-1.")
+        pairs.append((sides[0], sides[-1]))
+    for names in zip(*pairs, strict=True):
+        (name, count), *_ = Counter(map(folded, names)).most_common()
+        if count > 1:
+            raise UsageError(f"--rois has '{name}' twice. Give each part once, under a name of its own.")
+    return tuple(pairs)
 
 
 def parse_spacing(text: str) -> Spacing:

@@ -6,20 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from pellucid.core.cases import Case, Cohort
-from pellucid.core.classes import find_concept, folded
+from pellucid.core.classes import find_concept
+from pellucid.core.concepts import ConceptKind
 from pellucid.core.errors import InputError, UsageError
 from pellucid.core.numbers import is_missing
 from pellucid.reading.cells import Cells, has_header, read_cells
-from pellucid.reading.columns import CONCEPT, ROLES, choices, chosen_positions, column_name, is_role, role_positions
-from pellucid.reading.fields import check_cell, read_field, whole_number
+from pellucid.reading.columns import CONCEPT, ROLES, choices, chosen_positions, column_name, role_positions
+from pellucid.reading.concept_columns import concept_column
+from pellucid.reading.fields import read_field, whole_number
 from pellucid.reading.lookalikes import Column, find_lookalike
-from pellucid.reading.naming import default_ids
-from pellucid.reading.paths import PathFinder
+from pellucid.reading.naming import lesion_ids
+from pellucid.reading.paths import IMAGE_ENDINGS, PathFinder
 
-_CONCEPT_WORDS = {
-    **dict.fromkeys(["1", "yes", "y", "true", "present"], True),
-    **dict.fromkeys(["0", "no", "n", "false", "absent"], False),
-}
 _MOST_PROBLEMS_SHOWN = 50
 
 
@@ -40,22 +38,40 @@ def read_sheet(path: Path, columns: Mapping[str, str], labelled: bool) -> Cohort
     positions = role_positions(cells.header, chosen, path)
     if not cells.rows:
         raise InputError(f"{path}: it has a header and no cases. Add a row for each image.")
-    spare = [Column(at, name, cells.column(at)) for at, name in enumerate(cells.header) if at not in positions.values()]
+    rois = cells.column(positions["roi"]) if "roi" in positions else []
+    if "roi" not in chosen and any(text.lower().endswith(IMAGE_ENDINGS) for text in rois):
+        del positions["roi"]  # files are no labels, and may be the masks
     unsettled = [
         role
         for role in (("mask", "split", "patient") if labelled else ("mask",))
         if role not in chosen and not (role in positions and any(cells.column(positions[role])))
     ]
+    spare = _spare_columns(cells, positions)
     taken = {role: column for role in unsettled if (column := find_lookalike(role, spare, path))}
-    positions |= {role: column.position for role, column in taken.items()}
+    if "mask" not in positions | taken and "roi" not in chosen:
+        positions.pop("roi", None)  # with no mask to choose from, it describes the case
+    cases = _bare_cases(cells, positions, chosen)
     notes = tuple(f"Read the column '{column.name}' as the {role}." for role, column in taken.items())
-    # A column whose role the user has given to another keeps its values under another name.
-    names = [f"sheet's {name}" if is_role(name) else name for name in (column_name(item.name) for item in spare)]
-    cases = tuple(
-        Case(case_id, path, columns={name: item.texts[row] for name, item in zip(names, spare, strict=True) if name})
-        for row, case_id in enumerate(default_ids(cells.column(positions["path"])))
-    )
+    positions |= {role: column.position for role, column in taken.items()}
     return _filled(Cohort(cases, notes=notes, sheets=(path,)), cells, positions, path, PathFinder(path.parent))
+
+
+def _spare_columns(cells: Cells, positions: Mapping[str, int]) -> list[Column]:
+    return [Column(at, name, cells.column(at)) for at, name in enumerate(cells.header) if at not in positions.values()]
+
+
+def _bare_cases(cells: Cells, positions: Mapping[str, int], chosen: Mapping[str, str]) -> tuple[Case, ...]:
+    """Each row's default id and spare columns."""
+    spare = {column_name(column.name): column.texts for column in _spare_columns(cells, positions) if column.name}
+    # A column whose role the user has given to another keeps its values under another name.
+    spare = {f"sheet's {name}" if name in chosen else name: texts for name, texts in spare.items()}
+    paths = cells.column(positions["path"])
+    rois = cells.column(positions["roi"]) if "roi" in positions else [""] * len(paths)
+    names = lesion_ids(paths, [None if is_missing(roi) else whole_number(roi) for roi in rois])
+    return tuple(
+        Case(name, Path(), columns={column: texts[row] for column, texts in spare.items()})
+        for row, name in enumerate(names)
+    )
 
 
 def with_chosen_columns(
@@ -82,27 +98,27 @@ def _filled(cohort: Cohort, cells: Cells, positions: Mapping[str, int], sheet: P
     roles = {role: at for role, at in positions.items() if role in ROLES}
     if "split" in roles and all(map(is_missing, cells.column(roles["split"]))):
         del roles["split"]
-    concepts = {role.removeprefix(CONCEPT): at for role, at in positions.items() if role.startswith(CONCEPT)}
+    concepts = [
+        (concept_column(role.removeprefix(CONCEPT), cells.column(at)), at)
+        for role, at in positions.items()
+        if role.startswith(CONCEPT)
+    ]
     cases, problems = [], []
     for case, (line, row) in zip(cohort.cases, cells.rows, strict=True):
         try:
             fields: dict[str, Any] = {role: read_field(role, row[at], finder) for role, at in roles.items()}
             fields["id"] = fields.get("id") or case.id
-            rated = {name: _concept_value(name, row[at]) for name, at in concepts.items() if not is_missing(row[at])}
-            kept = {name: value for name, value in case.concepts.items() if name not in concepts}
-            cases.append(replace(case, concepts=kept | rated, **fields))
+            if fields.get("roi") and not fields.get("mask", case.mask):
+                raise InputError(f"the roi is '{fields['roi']}', and there is no mask to find it in. Give the mask.")
+            rated = {**case.concepts, **{column.name: column.read(row[at]) for column, at in concepts}}
+            known = {name: value for name, value in rated.items() if value is not None}
+            cases.append(replace(case, concepts=known, **fields))
         except (InputError, UsageError) as error:
             problems.append(f"{sheet}, row {line}: {error}")
     if len(problems) > _MOST_PROBLEMS_SHOWN:
         problems[_MOST_PROBLEMS_SHOWN:] = [f"And {len(problems) - _MOST_PROBLEMS_SHOWN} more."]
     if problems:
         raise InputError("\n".join(problems))
-    return replace(cohort, cases=tuple(cases), concepts=(*cohort.concepts, *concepts))
-
-
-def _concept_value(name: str, text: str) -> bool:
-    check_cell(f"concept '{name}'", text)
-    word = folded(whole_number(text))
-    if word not in _CONCEPT_WORDS:
-        raise InputError(f"'{CONCEPT}{name}' is '{text}'. Write 1 or 0, or leave it blank for unknown.")
-    return _CONCEPT_WORDS[word]
+    names = (*cohort.concepts, *(column.name for column, _ in concepts))
+    scales = {column.name: column.scale for column, _ in concepts if column.scale.kind is not ConceptKind.YES_NO}
+    return replace(cohort, cases=tuple(cases), concepts=names, scales=scales)

@@ -25,7 +25,7 @@ def _seen_marks(explanation: Explanation) -> dict[str, bool]:
 def _true_marks(explanation: Explanation, case: Case) -> dict[str, bool]:
     """The known concepts, those that the model is least sure of first."""
     doubt = {item.name: abs(item.concept.probability - 0.5) for item in explanation.evidence if item.concept}
-    return {name: case.concepts[name] for name in sorted(doubt, key=doubt.__getitem__) if name in case.concepts}
+    return {name: bool(case.concepts[name]) for name in sorted(doubt, key=doubt.__getitem__) if name in case.concepts}
 
 
 def leak(cohort: Cohort, explanations: Sequence[Explanation], vectors: np.ndarray, seed: int) -> Finding:

@@ -9,6 +9,7 @@ from pellucid.core.errors import InputError
 from pellucid.reading.cells import read_cells
 from pellucid.reading.columns import chooses_label
 from pellucid.reading.datasets import dermoscopy
+from pellucid.reading.fields import whole_number
 from pellucid.reading.options import ReadOptions
 from pellucid.reading.paths import PathFinder, bare_name
 from pellucid.reading.refusals import decoding
@@ -42,7 +43,8 @@ def read_derm7pt(folder: Path, options: ReadOptions) -> Cohort | None:
     if root is None:
         return None
     sheet = root / "meta/meta.csv"
-    cells = read_cells(sheet, lambda row: "derm" in row, "Use Derm7pt's own meta.csv.")
+    cells = read_cells(sheet, lambda row: "derm" in map(folded, row), "Use Derm7pt's own meta.csv.")
+    cells = cells.respelt(("case_num", "derm", *_KEPT_COLUMNS, *_CRITERIA))
     finder = PathFinder(root / "images")
     indexes = {split: root / f"meta/{name}_indexes.csv" for split, name in _INDEX_FILES.items()}
     with decoding(sheet, "Derm7pt's sheet"):
@@ -52,7 +54,7 @@ def read_derm7pt(folder: Path, options: ReadOptions) -> Cohort | None:
                 id=bare_name(Path(record["derm"])),
                 path=finder.find(record["derm"]),
                 label=_label(folded(record["diagnosis"])),
-                split=splits[int(record["case_num"]) - 1],  # not the row's place, which sorting changes
+                split=splits[int(whole_number(record["case_num"])) - 1],  # not the row's place, which sorting changes
                 concepts=_concepts(record, sheet),
                 columns={name: record[name] for name in _KEPT_COLUMNS if name in record},
             )

@@ -9,6 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from pellucid.core.cases import Case, Cohort, Split
+from pellucid.core.classes import joined
+from pellucid.core.errors import InputError
+from pellucid.core.numbers import small_number
 from pellucid.reading.cells import Cells, has_header, read_cells
 from pellucid.reading.naming import SPLIT_WORDS, words_of
 from pellucid.reading.options import ReadOptions
@@ -21,6 +24,15 @@ _MASK = re.compile(r"(ISIC_[0-9]+)_segmentation\.png", re.IGNORECASE)
 _TABLE = re.compile(r"HAM10000_metadata(\.csv|\.tab)?|(ISIC.*|metadata)\.csv|ISIC.*\.tab", re.IGNORECASE)
 _LISTS_CASES = re.compile("GroundTruth|metadata", re.IGNORECASE)
 _ID_COLUMNS = ("image_id", "image", "image_name", "isic_id")
+_READ_COLUMNS = (
+    *_ID_COLUMNS,
+    "patient_id",
+    "lesion_id",
+    "dx",
+    "benign_malignant",
+    "diagnosis_1",
+    "seborrheic_keratosis",
+)
 _DIAGNOSES = {
     "mel": "melanoma",
     "nv": "nevus",
@@ -86,7 +98,9 @@ def _records(tables: list[Path], root: Path) -> tuple[dict[str, Record], dict[st
         if not _LISTS_CASES.search(table.name) and not has_header(table, _is_header):
             continue  # such as 2020's pairs of duplicates
         split = _split(table.relative_to(root))
-        for record in read_cells(table, _is_header, "Use ISIC's own table.").records():
+        cells = read_cells(table, _is_header, "Use ISIC's own table.").respelt(_READ_COLUMNS)
+        _check_ticks(table, cells)
+        for record in cells.records():
             name = next(record[column] for column in _ID_COLUMNS if column in record)
             records[name].update(record)
             if split:
@@ -95,7 +109,15 @@ def _records(tables: list[Path], root: Path) -> tuple[dict[str, Record], dict[st
 
 
 def _is_header(row: list[str]) -> bool:
-    return any(name in row for name in _ID_COLUMNS)
+    return not set(map(joined, row)).isdisjoint(map(joined, _ID_COLUMNS))
+
+
+def _check_ticks(table: Path, cells: Cells) -> None:
+    """A tick that is not understood would leave its lesion out or, in 2017, make it a nevus."""
+    for position, name in enumerate(cells.header):
+        for line, row in cells.rows if name.lower() in _DIAGNOSES else ():
+            if row[position] and small_number(row[position]) not in (0, 1):
+                raise InputError(f"{table}, row {line}: '{name}' is '{row[position]}'. Use ISIC's own table.")
 
 
 def _label(record: dict[str, str]) -> str | None:
@@ -104,7 +126,7 @@ def _label(record: dict[str, str]) -> str | None:
     for column in ("benign_malignant", "diagnosis_1"):
         if record.get(column):
             return record[column].lower()
-    ticked = [column for column, value in record.items() if column.lower() in _DIAGNOSES and value in ("1", "1.0")]
+    ticked = [column for column, value in record.items() if column.lower() in _DIAGNOSES and small_number(value)]
     if ticked:
         return _DIAGNOSES[ticked[0].lower()]
     return "nevus" if "seborrheic_keratosis" in record else None  # 2017 has no column for its third class
