@@ -2,7 +2,9 @@ PYTHON ?= python3
 # A torchvision build works only with its own torch, so the two are pinned together.
 TORCH ?= torch==2.14.1 torchvision==0.29.1
 
-.PHONY: demo test lint
+SCAN_TESTS = tests/core tests/model tests/reading tests/evidence/contours $(wildcard tests/evidence/test_*.py)
+
+.PHONY: demo test lint lowest
 
 demo: .venv-demo/ready
 	.venv-demo/bin/pellucid demo --out demo-output
@@ -15,6 +17,14 @@ lint: .venv/ready
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+# uv, since pip cannot resolve to the lowest versions.
+lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/pip install --quiet uv
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable ".[cluster]"
+	.venv-lowest/bin/pip install --quiet pytest hypothesis
+	.venv-lowest/bin/pytest $(SCAN_TESTS)
 
 # Without torch, so that a first look takes a minute and downloads no weights.
 .venv-demo/ready: pyproject.toml

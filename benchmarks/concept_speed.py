@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from pellucid.workflows.learners import concept_learner
+from pellucid.workflows.options import Recipe
 
 import pellucid
 from benchmarks.common import best_seconds, command, data_folder
-from pellucid.concepts.checkpoints import Checkpoints
-from pellucid.concepts.sources import FrozenFeatures, Squares
-from pellucid.concepts.training import Lesson, Stage, Trainer
 from pellucid.core.cases import Split
-from pellucid.core.runner import Runner
-from pellucid.workflows.learners import concept_learner
-from pellucid.workflows.options import Recipe
+from pellucid.evidence.concepts.photos.feeds import FrozenFeatures, Squares
+from pellucid.evidence.concepts.photos.training import Stage, Trainer, TrainingSetup
+from pellucid.networks.checkpoints import Checkpoints
+from pellucid.runtime.runner import Runner
 
 DERM7PT = data_folder() / "derm7pt"
 
@@ -38,9 +38,11 @@ def default_training(folder: Path) -> None:
 
 def one_photograph(folder: Path) -> None:
     model, case = pellucid.load(folder / "model"), pellucid.read_data(DERM7PT).cases[0]
-    eyes = model.classifier.eyes
+    extractor = model.classifier.extractor
     with torch.no_grad():
-        bare = best_seconds(lambda: (eyes.segmenter(torch.rand(4, 3, 224, 224)), eyes(torch.rand(8, 3, 224, 224))), 7)
+        bare = best_seconds(
+            lambda: (extractor.segmenter(torch.rand(4, 3, 224, 224)), extractor(torch.rand(8, 3, 224, 224))), 7
+        )
     whole = best_seconds(lambda: model.explain(case.path, cache=False).to_dict(), 7)
     print(f"One photograph to its explanation: {whole:.3f} s, {whole / bare:.2f} times the bare passes' {bare:.3f} s")
 
@@ -50,18 +52,18 @@ def frozen_stage() -> None:
     cohort = replace(pellucid.read_data(DERM7PT, preset="paper").where(Split.TRAIN), classes=("nevus", "melanoma"))
     cohort, runner = cohort.take(np.linspace(0, len(cohort) - 1, 16).astype(int)), Runner()
     learner = concept_learner(Recipe(preset="paper"))
-    eyes = learner.eyes().requires_grad_(False)
-    lesson = Lesson(learner.settings, cohort, np.eye(8, dtype=np.float32), 0, Checkpoints(None, ""), runner)
+    extractor = learner.extractor().requires_grad_(False)
+    setup = TrainingSetup(learner.settings, cohort, np.eye(8, dtype=np.float32), 0, Checkpoints(None, ""), runner)
     fold = (np.arange(16), np.arange(0))
-    Trainer(lesson, eyes, FrozenFeatures(eyes, cohort.cases, runner), fold).run(
-        Stage.CLASSIFIER, Squares(eyes, cohort.cases, runner)
+    Trainer(setup, extractor, FrozenFeatures(extractor, cohort.cases, runner), fold).run(
+        Stage.CLASSIFIER, Squares(extractor, cohort.cases, runner)
     )  # warms up
     started = time.perf_counter()
-    frozen = FrozenFeatures(eyes, cohort.cases, runner)
-    Trainer(lesson, eyes, frozen, fold).run(Stage.ENCODER, frozen)
+    frozen = FrozenFeatures(extractor, cohort.cases, runner)
+    Trainer(setup, extractor, frozen, fold).run(Stage.ENCODER, frozen)
     cached = time.perf_counter() - started
     live = best_seconds(
-        lambda: Trainer(lesson, eyes, frozen, fold).run(Stage.ENCODER, Squares(eyes, cohort.cases, runner)), 1
+        lambda: Trainer(setup, extractor, frozen, fold).run(Stage.ENCODER, Squares(extractor, cohort.cases, runner)), 1
     )
     print(f"Frozen stage: {cached:.1f} s with extraction, against {live:.1f} s uncached: {live / cached:.1f} times")
 

@@ -2,14 +2,14 @@
 
 import cv2
 import numpy as np
+from tests.contours import oracle
 
 from benchmarks.common import best_seconds, data_folder, real_chest
-from pellucid.contours.features import over_slices
-from pellucid.contours.paper.features import PaperFeatures, grey_slices
 from pellucid.core.cases import Case
 from pellucid.core.images import Intensity, Volume
+from pellucid.evidence.contours.features import over_slices
+from pellucid.evidence.contours.paper.features import PaperFeatures, grey_slices
 from pellucid.reading.images import read_volume
-from tests.contours import oracle
 
 
 def vectorised(binary: np.ndarray) -> np.ndarray:

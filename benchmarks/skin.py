@@ -6,20 +6,20 @@ from pathlib import Path
 
 import numpy as np
 import skimage.data
+from pellucid.workflows.learners import concept_learner
+from pellucid.workflows.options import Recipe
 from PIL import Image
 from sklearn.datasets import load_sample_images
 
 import pellucid
 from benchmarks.common import data_folder
-from pellucid.concepts.audit.maps import share_inside
-from pellucid.concepts.segmentation.segmenter import load_segmenter
-from pellucid.concepts.segmentation.training import mean_dice
 from pellucid.core.cases import Split
-from pellucid.core.runner import Runner
-from pellucid.workflows.folds import cross_validate, outer_folds
-from pellucid.workflows.learners import concept_learner
-from pellucid.workflows.options import Recipe
-from pellucid.workflows.running import running
+from pellucid.evidence.concepts.photos.audits import share_inside
+from pellucid.networks.segmentation.segmenter import load_segmenter
+from pellucid.networks.segmentation.training import mean_dice
+from pellucid.runtime.runner import Runner
+from pellucid.runtime.running import running
+from pellucid.validation.crossing import cross_validate, outer_folds
 
 DATA = data_folder()
 EVERYDAY = ("chelsea", "astronaut", "coffee", "rocket", "camera", "coins", "brick", "grass", "gravel", "page")
@@ -91,7 +91,7 @@ def maps_inside_the_lesion() -> None:
                 shares = [
                     share_inside(classifier, seen)
                     for classifier, (_, held) in zip(fitted.classifiers, folds, strict=True)
-                    for seen in classifier.eyes.measure(cohort.take(held).cases, classifier.design.views, runner)
+                    for seen in classifier.extractor.measure(cohort.take(held).cases, classifier.design.views, runner)
                 ]
                 print(f"Maps' mass inside, masking {masking}, {coherence} coherence: {np.mean(shares):.3f}")
 

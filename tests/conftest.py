@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -8,7 +9,7 @@ import pellucid
 from pellucid.cli.main import run
 from pellucid.synthetic.chests import write_chests
 from pellucid.synthetic.lesions import write_lesions
-from tests.recipes import SMALL_NETWORK, write_nodules
+from tests.recipes import SMALL_NETWORK, with_columns, write_nodules
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -76,3 +77,23 @@ def nodules(tmp_path_factory):
 @pytest.fixture(scope="session")
 def nodule_model(nodules):
     return pellucid.train(nodules)
+
+
+@pytest.fixture(scope="session")
+def rated_nodules(tmp_path_factory):
+    """With a grade, named levels and a yes/no concept that follow the nodule's width, and a synthetic age."""
+    return with_columns(
+        write_nodules(tmp_path_factory.mktemp("rated"), 48, seed=7),
+        "rated.csv",
+        age=lambda number, row: 55 + number * 7 % 23 + 8 * (number % 2),
+        concept_bulk=lambda number, row: min(5, round(float(row["diameter"]) / 5 - 1)),
+        concept_outline=lambda number, row: ("narrow", "middling", "wide")[
+            np.digitize(float(row["diameter"]), (11, 22))
+        ],
+        concept_tiny=lambda number, row: int(float(row["diameter"]) < 11),
+    )
+
+
+@pytest.fixture(scope="session")
+def rated_model(rated_nodules):
+    return pellucid.train(rated_nodules, method="concepts", covariates="age")

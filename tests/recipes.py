@@ -5,7 +5,8 @@ import csv
 import numpy as np
 
 from pellucid.core.decision import DecisionRule
-from pellucid.core.explanation import ConceptReading, Evidence, Explanation
+from pellucid.core.explanation import Choice, ConceptReading, Evidence, Explanation
+from pellucid.core.variables import Kind, Variable
 from pellucid.synthetic.chests import save_scan
 
 SMALL_NETWORK = {"backbone": "resnet18.a1_in1k", "masking": "given", "losses": {"mapping": 0}}
@@ -41,9 +42,8 @@ def write_nodules(folder, count=24, seed=0):
         save_scan(mask.astype(np.uint8), SPACING, folder / f"{number}-mask.nii.gz")
         label = "malignant" if number % 2 else "benign"
         diameter = mask.any(axis=(0, 1)).sum() * SPACING[2]
-        rows.append(
-            [f"{number}.nii.gz", f"{number}-mask.nii.gz", label, number // 2, f"{diameter:.1f}", "AB"[number // 2 % 2]]
-        )
+        patient, site = f"{seed}-{number // 2}", "AB"[number // 2 % 2]
+        rows.append([f"{number}.nii.gz", f"{number}-mask.nii.gz", label, patient, f"{diameter:.1f}", site])
     return write_sheet(folder / "labels.csv", rows)
 
 
@@ -52,7 +52,18 @@ def random_explanation(seed, classes):
     evidence = []
     for number in range(4):
         value, weights = random.random(), random.normal(0, 2, classes)
-        reading = ConceptReading(value, value >= 0.5, tuple(weights.tolist()), 0.0, 1.0, 0.8)
-        evidence.append(Evidence(f"c{number}", value, tuple((value * weights).tolist()), concept=reading))
-    rule = DecisionRule(tuple(f"class {at}" for at in range(classes)), random.normal() * (classes == 2), 0.25)
+        choices = tuple(Choice(mark, float(mark), tuple((mark * weights).tolist())) for mark in (False, True))
+        variable = Variable(f"c{number}", "concepts", Kind.YES_NO, rated=True, reliability=0.8)
+        reading = ConceptReading(value >= 0.5, value, choices)
+        evidence.append(Evidence(variable, value, tuple((value * weights).tolist()), concept=reading))
+    priors = tuple(np.log(random.dirichlet(np.ones(classes))).tolist()) if classes > 2 else ()
+    rule = DecisionRule(tuple(f"class {at}" for at in range(classes)), random.normal() * (classes == 2), 0.25, priors)
     return Explanation("case", rule, tuple(random.normal(0, 1, classes).tolist()), tuple(evidence))
+
+
+def with_columns(sheet, name, **columns):
+    """A copy of the sheet beside it. Each column is a function of the row's number and cells."""
+    rows = read_rows(sheet)
+    for number, row in enumerate(rows):
+        row |= {column.replace("concept_", "concept:"): make(number, row) for column, make in columns.items()}
+    return write_sheet(sheet.with_name(name), [list(rows[0]), *(row.values() for row in rows)])

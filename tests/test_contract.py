@@ -7,18 +7,23 @@ import numpy as np
 import pytest
 
 import pellucid
-from pellucid.baselines.catalogue import SCAN_BASELINES, SKIN_BASELINES, Baselines
-from pellucid.baselines.vectors import held_bytes
 from pellucid.core.cases import Case, Failure, Split
-from pellucid.evaluation.metrics import auc
-from pellucid.workflows.learners import concept_learner, contour_learner
-from pellucid.workflows.options import Recipe
-from pellucid.workflows.running import running
+from pellucid.evidence.subject import Subject
+from pellucid.papers.baselines.catalogue import SCAN_BASELINES, SKIN_BASELINES, Baselines
+from pellucid.papers.baselines.vectors import held_bytes
+from pellucid.runtime.runner import Measurement
+from pellucid.runtime.running import running
+from pellucid.settings.fields import parsed
+from pellucid.settings.running import Running
+from pellucid.settings.training import Training
+from pellucid.validation.metrics import auc
 from tests.recipes import SMALL_NETWORK, write_nodules
 
 OURS = {
-    "contours": {},
-    "contours-tree": {"head": "tree"},
+    "contours": {"method": "contours"},
+    "contours-or-measurements": {},
+    "contours-and-measurements": {"evidence": "measurements,contours", "covariates": "site"},
+    "contours-tree": {"method": "contours", "head": "tree"},
     "contours-paper": {"preset": "paper", "size": "4x40x40"},
     "concepts": SMALL_NETWORK,
     "concepts-paper": {**SMALL_NETWORK, "preset": "paper", "epochs": (25, 0, 2)},
@@ -35,7 +40,7 @@ def tasks(nodules, lesions, tmp_path_factory):
 
 def assert_keeps_the_contract(classifier, test, least_auc):
     missing = Case("missing", test.cases[0].path.with_name("missing.png"))
-    with running({}) as runner:
+    with running(Running()) as runner:
         first, failure, *rest = classifier.predict([test.cases[0], missing, *test.cases[1:]], runner)
         (alone,) = classifier.predict(test.cases[:1], runner.alone())
     explanations = [first, *rest]
@@ -43,9 +48,6 @@ def assert_keeps_the_contract(classifier, test, least_auc):
     assert [explanation.id for explanation in explanations] == [case.id for case in test.cases]
     assert alone.score == pytest.approx(first.score, abs=1e-4)
     for explanation in explanations:
-        assert explanation.baseline + sum(part.contribution for part in explanation.contributions) == pytest.approx(
-            explanation.score
-        )
         assert sum(explanation.probabilities.values()) == pytest.approx(1)
         assert (explanation.prediction == test.classes[1]) == (explanation.score >= classifier.rule.threshold)
     assert auc(test.targets, np.array([explanation.score for explanation in explanations])) >= least_auc
@@ -64,11 +66,16 @@ def test_our_models(name, tasks, tmp_path):
     report = pellucid.load(tmp_path / "model").explain(case, cache=False)
     assert report.score == pytest.approx(model.predict(case)[0].score, abs=1e-6)
     assert report.picture.frames
-    assert all(item.place is not None for item in report.evidence)
+    assert all(item.place is not None for item in report.evidence if item.name != "site")
     data = json.loads(json.dumps(report.to_dict(), allow_nan=False))
-    assert data["baseline"] + sum(part["contribution"] for part in data["contributions"]) == pytest.approx(
-        data["score"], abs=1e-4
-    )
+    subject, values = Subject(case), []
+    for source in model.classifier.sources:
+        values += list(
+            source.read(case, source.observer.observe(subject) if source.observer else Measurement({})).values
+        )
+    ((against, favouring),) = model.classifier.head.class_scores(np.array([values]))
+    total = data["baseline"] + sum(part["contribution"] for part in data["contributions"])
+    assert total == pytest.approx(favouring - against, abs=1e-4)
     assert model.describe().rows
 
 
@@ -76,9 +83,9 @@ def test_our_models(name, tasks, tmp_path):
 def test_scan_baselines(name, tasks):
     training, test = tasks["contours"]
     name += ":resnet18.a1_in1k" * name.startswith(("r2d", "r3d"))
-    learner = Baselines(contour_learner(Recipe()), size=(3, 40, 40), epochs=1).named(name)
+    learner = Baselines(Training(), photographs=False, size=(3, 40, 40), epochs=1).named(name)
     assert learner.black_box != name.startswith(("hc", "column"))
-    with running({}) as runner:
+    with running(Running()) as runner:
         classifier = learner.fit(training, runner)
     if name.startswith("column"):
         assert [explanation.prediction for explanation in classifier.predict(test.cases, runner.alone())] == [
@@ -91,7 +98,7 @@ def test_scan_baselines(name, tasks):
 @pytest.mark.parametrize("name", SKIN_BASELINES)
 def test_skin_baselines(name, tasks):
     training, test = tasks["concepts"]
-    learner = Baselines(concept_learner(Recipe(**SMALL_NETWORK)), epochs=1).named(name)
+    learner = Baselines(parsed(Training, SMALL_NETWORK), photographs=True, epochs=1).named(name)
     assert learner.black_box == (name != "no-coherence")
-    with running({}) as runner:
+    with running(Running()) as runner:
         assert_keeps_the_contract(learner.fit(training, runner), test, least_auc=0.8)

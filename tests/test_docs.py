@@ -6,15 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import typer
 from PIL import Image
 
 from pellucid.cli.main import app
-from pellucid.contours.paper import catalogue as paper
-from pellucid.contours.tissue import catalogue as tissue
+from pellucid.evidence.contours.paper import catalogue as paper
+from pellucid.evidence.contours.tissue import catalogue as tissue
 from pellucid.synthetic.chests import save_scan
 from pellucid.synthetic.lesions import make_lesion, write_lesions
-from tests.recipes import SPACING, make_nodule, read_rows, write_nodules, write_sheet
+from tests.recipes import SPACING, make_nodule, read_rows, with_columns, write_nodules, write_sheet
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,6 +29,12 @@ def users_folder(tmp_path_factory):
     rows = read_rows(write_nodules(folder / "nodules"))
     split = [[*row.values(), "train" if number < 18 else "test"] for number, row in enumerate(rows)]
     write_sheet(folder / "nodules/labels.csv", [[*rows[0], "split"], *split])
+    with_columns(
+        folder / "nodules/labels.csv",
+        "rated.csv",
+        age=lambda number, row: 50 + number * 7 % 23,
+        concept_spiculation=lambda number, row: min(5, round(float(row["diameter"]) / 6)),
+    )
     write_lesions(folder / "lesions", 16)
     voxels, mask = make_nodule(500, large=True)
     save_scan(voxels, SPACING, folder / "new/scan.nii.gz")
@@ -69,11 +74,12 @@ def test_the_catalogue_lists_every_filter_and_quantity():
 
 def test_the_reference_lists_every_command_and_option():
     text = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
-    for name, command in typer.main.get_command(app).commands.items():
+    documented, offered = set(re.findall(r"--[a-z][a-z-]*", text)), {"--help"}
+    for name in app.list_commands(None):
         assert f"| `{name} " in text
-        for parameter in command.params:
-            flags = [flag for flag in (*parameter.opts, *parameter.secondary_opts) if flag.startswith("--")]
-            assert not flags or any(f"{flag}" in text for flag in flags), flags
+        for parameter in app.get_command(None, name).params:
+            offered |= {flag for flag in parameter.secondary_opts or parameter.opts if flag.startswith("--")}
+    assert documented == offered
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

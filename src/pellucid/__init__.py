@@ -14,39 +14,38 @@ _HOMES = {
     "evaluate": "workflows.evaluating",
     "demo": "workflows.demo",
     "features": "workflows.features",
-    "reproduce": "workflows.reproducing.grid",
+    "reproduce": "workflows.reproducing",
     "segment": "workflows.segmenting",
     "train_segmenter": "workflows.segmenting",
     "train": "workflows.training",
     "load": "workflows.model",
     "Model": "workflows.model",
     "CaseReport": "workflows.case_report",
-    "read_data": "workflows.options",
-    "clear_cache": "workflows.running",
-    "ContourFeatures": "contours.transformer",
+    "read_data": "workflows.checking",
+    "clear_cache": "runtime.running",
+    "ContourFeatures": "workflows.transformer",
     "Explanation": "core.explanation",
     "Failure": "core.cases",
     "PellucidError": "core.errors",
 }
 
 if TYPE_CHECKING:
-    from pellucid.contours.transformer import ContourFeatures
     from pellucid.core.cases import Failure
     from pellucid.core.errors import PellucidError
     from pellucid.core.explanation import Explanation
+    from pellucid.runtime.running import clear_cache
     from pellucid.workflows.auditing import audit
     from pellucid.workflows.case_report import CaseReport
-    from pellucid.workflows.checking import check
+    from pellucid.workflows.checking import check, read_data
     from pellucid.workflows.comparing import compare
     from pellucid.workflows.demo import demo
     from pellucid.workflows.evaluating import crossval, evaluate
     from pellucid.workflows.features import features
     from pellucid.workflows.model import Model, load
-    from pellucid.workflows.options import read_data
-    from pellucid.workflows.reproducing.grid import reproduce
-    from pellucid.workflows.running import clear_cache
+    from pellucid.workflows.reproducing import reproduce
     from pellucid.workflows.segmenting import segment, train_segmenter
     from pellucid.workflows.training import train
+    from pellucid.workflows.transformer import ContourFeatures
 
 __all__ = [
     "CaseReport",

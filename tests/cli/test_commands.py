@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from pellucid.core import extras
@@ -19,8 +20,12 @@ def test_train_then_evaluate(cli, nodules, tmp_path):
     new = write_nodules(tmp_path / "new", 12, seed=2)
     assert cli("evaluate", tmp_path / "model", new, "--out", tmp_path / "out", "--by", "Site")[0] == 0
     metrics = json.loads((tmp_path / "out/metrics.json").read_text())
-    for name in ("auc", "accuracy", "balanced_accuracy", "sensitivity", "specificity", "geometric_mean", "brier"):
-        assert metrics[name]["low"] <= metrics[name]["value"] <= metrics[name]["high"]
+    rows = read_rows(tmp_path / "out/predictions.csv")
+    truth, said = ([row[column] == "malignant" for row in rows] for column in ("label", "prediction"))
+    errors = (np.array([float(row["p_malignant"]) for row in rows]) - truth) ** 2
+    assert metrics["accuracy"]["value"] == pytest.approx(np.mean(np.equal(truth, said)))
+    assert metrics["brier"]["value"] == pytest.approx(errors.mean())
+    assert errors.min() < metrics["brier"]["low"] < errors.mean() < metrics["brier"]["high"] < errors.max()
     assert metrics["auc"]["value"] == 1
     assert list(read_rows(tmp_path / "out/predictions.csv")[0])[:6] == [
         "id",
@@ -115,7 +120,7 @@ def test_compare(cli, nodules, tmp_path):
     assert cli("compare", nodules, "--out", tmp_path, "--baselines", "hc2-tree,forest,diameter", "--folds", 3)[0] == 0
     rows = read_rows(tmp_path / "comparison.csv")
     assert [(row["model"], row["black_box"]) for row in rows] == [
-        ("pellucid (contours)", "false"),
+        ("pellucid", "false"),
         ("hc2-tree", "false"),
         ("forest", "true"),
         ("column:diameter", "false"),
@@ -130,10 +135,10 @@ def test_compare(cli, nodules, tmp_path):
     ("arguments", "cause"),
     [
         ("train nowhere --out OUT", "no such file"),
-        ("train DATA --out DATA", "left alone"),
+        ("train DATA --out DATA", "overwritten"),
         ("train DATA --out OUT --size 1x2x3", "--preset paper"),
         ("train DATA --out OUT --preset paper --size big", "three whole numbers"),
-        ("train DATA --out OUT --backbone resnet18", "belongs to the concepts method"),
+        ("train DATA --out OUT --backbone resnet18", "--backbone has no use"),
         ("train DATA --out OUT --sensitivity 95", "like 0.95"),
         ("train DATA --out OUT --positive cancer", "not a class"),
         ("train DATA --out OUT --jobs 0", "--jobs"),

@@ -6,7 +6,7 @@ import pellucid
 from pellucid.core.concepts import ConceptKind, ConceptScale
 from pellucid.core.errors import InputError
 from pellucid.reading.data import read_inputs
-from pellucid.reading.options import ReadOptions
+from pellucid.settings.reading import ReadOptions
 from tests.recipes import write_sheet
 
 

@@ -1,4 +1,3 @@
-import gdcm
 import numpy as np
 import pydicom
 import pytest
@@ -10,7 +9,7 @@ from pellucid.core.cases import Case
 from pellucid.core.errors import InputError
 from pellucid.core.images import Intensity
 from pellucid.reading.images import read_volume
-from tests.reading.dicom_files import ORIGIN, SPACING, VOXELS, make_series, make_slice, save
+from tests.reading.dicom_files import ORIGIN, SPACING, VOXELS, make_series, make_slice, recode, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -90,16 +89,7 @@ def test_padding_is_air(tmp_path, padding):
 )
 def test_transfer_syntaxes(tmp_path, syntax):
     for path in list(save(make_series(), tmp_path).iterdir()):
-        reader, change, writer = gdcm.ImageReader(), gdcm.ImageChangeTransferSyntax(), gdcm.ImageWriter()
-        reader.SetFileName(str(path))
-        assert reader.Read()
-        change.SetTransferSyntax(gdcm.TransferSyntax(getattr(gdcm.TransferSyntax, syntax)))
-        change.SetInput(reader.GetImage())
-        assert change.Change()
-        writer.SetFileName(str(path))
-        writer.SetFile(reader.GetFile())
-        writer.SetImage(change.GetOutput())
-        assert writer.Write()
+        recode(path, syntax)
     assert pydicom.dcmread(path).file_meta.TransferSyntaxUID != pydicom.uid.ExplicitVRLittleEndian
     assert_clean(read(tmp_path))
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import openpyxl
 import pytest
+from pellucid.workflows.options import Recipe
+from pellucid.workflows.running import running
 from PIL import Image
 
 import pellucid
@@ -13,10 +15,8 @@ from pellucid.core.cases import Split
 from pellucid.core.errors import InputError, UsageError
 from pellucid.reading.data import read_inputs
 from pellucid.reading.images import read_volume
-from pellucid.reading.options import ReadOptions
+from pellucid.settings.reading import ReadOptions
 from pellucid.workflows import training
-from pellucid.workflows.options import Recipe
-from pellucid.workflows.running import running
 from tests.public_layouts import write_derm7pt, write_ph2
 from tests.reading.dicom_files import make_series, save
 

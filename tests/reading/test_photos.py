@@ -7,7 +7,7 @@ from pellucid.core.cases import Case
 from pellucid.core.errors import InputError
 from pellucid.core.images import Photo
 from pellucid.reading.images import read_photo
-from pellucid.reading.masks import read_mask
+from pellucid.reading.masks import read_regions
 from pellucid.synthetic.lesions import make_lesion
 
 LESION = make_lesion(2)
@@ -73,10 +73,10 @@ def paletted(region):
 )
 def test_masks_give_the_same_region(tmp_path, name, image):
     image.save(tmp_path / name)
-    assert np.array_equal(read_mask(tmp_path / name, Photo(PIXELS)).inside, REGION)
+    assert np.array_equal(read_regions(tmp_path / name, Photo(PIXELS)).union, REGION)
 
 
 def test_a_mask_of_another_size_is_refused(tmp_path):
     Image.fromarray(REGION.T).save(tmp_path / "m.png")
     with pytest.raises(InputError, match="upright image's size"):
-        read_mask(tmp_path / "m.png", Photo(PIXELS))
+        read_regions(tmp_path / "m.png", Photo(PIXELS))

@@ -4,7 +4,7 @@ import pytest
 
 from pellucid.core.errors import InputError, UsageError
 from pellucid.reading.data import read_data, read_inputs
-from pellucid.reading.options import ReadOptions, parse_rois
+from pellucid.settings.reading import ReadOptions, parse_rois
 
 LESIONS = "path,mask,roi\na.nii,m.nii,1\na.nii,m.nii,2.0\nb.nii,n.dcm,GTV-1\nc.nii,o.nii,"
 

@@ -12,7 +12,7 @@ from pellucid.core.errors import InputError, PellucidError
 from pellucid.reading import cells
 from pellucid.reading.data import read_inputs
 from pellucid.reading.delimited import read_lines
-from pellucid.reading.options import ReadOptions
+from pellucid.settings.reading import ReadOptions
 
 CLEAN = (
     "id,path,label,patient,split,concept:veil\n"

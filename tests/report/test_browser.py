@@ -106,7 +106,10 @@ def test_the_page_and_python_agree_on_any_correction(visit, seed):
 
 def test_users_text_stays_text(visit):
     plain = random_explanation(0, 2)
-    evidence = (replace(plain.evidence[0], name=HOSTILE), *plain.evidence[1:])
+    evidence = (
+        replace(plain.evidence[0], variable=replace(plain.evidence[0].variable, name=HOSTILE)),
+        *plain.evidence[1:],
+    )
     rule = replace(plain.rule, classes=(HOSTILE, HOSTILE + "2"))
     page = visit(case_page(replace(plain, id=HOSTILE, rule=rule, evidence=evidence, notes=(HOSTILE,))))
     assert page.inner_text("#prediction").startswith(HOSTILE)
@@ -135,3 +138,25 @@ def test_the_evaluation_report_sorts_and_links_its_cases(visit, chest_model, che
     page.locator("#cases a").first.click()
     page.wait_for_selector("#viewer img")
     assert page.title() == "Case synthetic-chest-031"
+
+
+def test_grades_levels_and_covariates_add_up_in_the_page_as_in_python(visit, rated_model, rated_nodules):
+    report = rated_model.explain(rated_nodules, case="4")
+    page = visit(report.to_html())
+    assert score(page) == pytest.approx(report.score, abs=1e-9)
+    assert "60" in page.locator(".step", has_text="age").last.inner_text()
+    page.get_by_label("Correct bulk").select_option("4")
+    page.get_by_label("Correct outline").select_option("wide")
+    expected = report.correct({"bulk": 4, "outline": "wide"})
+    assert score(page) == pytest.approx(expected.score, abs=1e-9)
+    assert expected.score != pytest.approx(report.score, abs=0.1)
+
+
+def test_a_page_saved_with_corrections_names_both_decisions(visit):
+    report = pellucid.CaseReport.of(random_explanation(3, 2))
+    flipped = report.correct(report.smallest_flip())
+    page = visit(flipped.to_html())
+    assert page.inner_text("#prediction") == flipped.prediction != report.prediction
+    assert f"The model's own was {report.prediction}" in page.inner_text("#changed")
+    assert flipped.text.startswith(f"The model decides {report.prediction},")
+    assert f"With the reader's corrections, the decision is {flipped.prediction}," in flipped.text

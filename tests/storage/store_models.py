@@ -10,53 +10,69 @@ from dataclasses import replace
 from pathlib import Path
 
 import pellucid
-from pellucid.concepts.devices import seeded
-from pellucid.concepts.learner import ConceptLearner
-from pellucid.concepts.settings import PRESETS, Masking, Settings
-from pellucid.core.runner import Runner
-from pellucid.storage.model_file import FORMAT_VERSION
+from pellucid.evidence.concepts.photos.learner import PhotoConceptLearner
+from pellucid.model.learner import ModelLearner
+from pellucid.model.provenance import Provenance
+from pellucid.networks.devices import seeded
+from pellucid.runtime.runner import Runner
+from pellucid.settings.training import Training
+from pellucid.synthetic.chests import write_chests
 from pellucid.synthetic.lesions import write_lesions
-from pellucid.workflows.options import Recipe
-from pellucid.workflows.provenance import Provenance
-from tests.recipes import write_nodules
+from pellucid.validation.roster import Roster
+from pellucid.writing.container import FORMAT_VERSION
+from tests.recipes import with_columns, write_nodules
 
 
 def tiny_concept_model(sheet, preset):
     """On an untrained backbone of a few thousand weights, to keep the file small."""
-    settings = PRESETS[preset]
-    design = replace(settings.design, backbones=("test_resnet",), masking=Masking.GIVEN)
-    losses = replace(settings.losses, semantic=0, counter=0)
-    schedule = replace(settings.schedule, epochs=(10, 0, 0))
+    settings = Training(
+        preset=preset, backbone=("test_resnet",), masking="given", epochs=(10, 0, 0), losses={"mapping": 0}
+    )
     cohort = replace(pellucid.read_data(sheet), classes=("nevus", "melanoma"))
     with seeded(0):
-        classifier = ConceptLearner(Settings(design, losses, schedule), pretrained=False).fit(cohort, Runner())
-    return pellucid.Model(classifier, Provenance.of(Recipe(preset=preset), "concepts", []))
+        source = replace(PhotoConceptLearner.of(settings), pretrained=False)
+        classifier = ModelLearner({"concepts": source}, settings).fit(cohort, Runner())
+    return pellucid.Model(classifier, Provenance.of(settings, len(cohort), [Roster("")]))
+
+
+def trained_models(scratch):
+    nodules, lesions = write_nodules(scratch / "nodules"), write_lesions(scratch / "lesions", 40)
+    chests = write_chests(scratch / "chests", 16)
+    rated = with_columns(
+        nodules,
+        "rated.csv",
+        age=lambda number, row: 50 + number * 7 % 23 + 6 * (number % 2),
+        concept_bulk=lambda number, row: min(5, round(float(row["diameter"]) / 6)),
+        concept_shape=lambda number, row: "wide" if float(row["diameter"]) > 22 else ("small", "middling")[number % 2],
+    )
+    paper = {"preset": "paper", "size": "4x32x32"}
+    return {
+        "measurements-lesion": (pellucid.train(nodules), nodules),
+        "measurements-lungs": (pellucid.train(chests), chests),
+        "concepts-scans": (pellucid.train(rated, covariates="age,site"), rated),
+        "contours-default": (pellucid.train(nodules, method="contours"), nodules),
+        "contours-paper-tree": (pellucid.train(nodules, **paper, head="tree"), nodules),
+        **{f"concepts-{preset}": (tiny_concept_model(lesions, preset), lesions) for preset in ("default", "paper")},
+    }
 
 
 def main():
     folder = Path(__file__).with_name(f"format-{FORMAT_VERSION}")
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        nodules, lesions = write_nodules(Path(scratch, "nodules")), write_lesions(Path(scratch, "lesions"), 40)
-        models = {
-            "contours-default": (pellucid.train(nodules), nodules),
-            "contours-paper-tree": (pellucid.train(nodules, preset="paper", size="4x32x32", head="tree"), nodules),
-            "contours-paper": (pellucid.train(nodules, preset="paper", size="4x32x32"), nodules),
-            **{f"concepts-{preset}": (tiny_concept_model(lesions, preset), lesions) for preset in PRESETS},
-        }
         answers = {}
-        for name, (model, sheet) in models.items():
+        for name, (model, sheet) in trained_models(Path(scratch)).items():
             case = pellucid.read_data(sheet).cases[1]
             model.save(folder / f"{name}.pellucid")
-            image, mask = (Path(shutil.copy(path, folder)).name for path in (case.path, case.mask))
+            image, mask = (path and Path(shutil.copy(path, folder)).name for path in (case.path, case.mask))
             (report,) = model.predict(case)
-            parts = {part.name: round(part.contribution, 6) for part in report.contributions}
             answers[name] = {
                 "image": image,
                 "mask": mask,
+                "set": {column: case.columns[column] for column in model.classifier.sheet_columns},
                 "prediction": report.prediction,
                 "score": report.score,
-                "contributions": parts,
+                "contributions": {part.name: round(part.contribution, 6) for part in report.contributions},
             }
         (folder / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
 

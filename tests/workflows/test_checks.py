@@ -5,8 +5,8 @@ import pytest
 
 import pellucid
 from pellucid.core.errors import InputError, UsageError
-from pellucid.evaluation.splits import grouped_folds
 from pellucid.synthetic.chests import save_scan
+from pellucid.validation.folds import grouped_folds
 from tests.reading.dicom_files import VOXELS, make_series, save
 from tests.recipes import SPACING, make_nodule, write_sheet
 
@@ -41,12 +41,6 @@ def test_every_problem_is_listed_at_once_by_check_and_by_train(tmp_path, cli):
     assert not (tmp_path / "model").exists()
 
 
-def test_a_patient_column_under_another_name_is_pointed_out(nodules):
-    cohort = pellucid.read_data(nodules)
-    cases = tuple(replace(case, patient=None, columns={"subject id": case.patient}) for case in cohort.cases)
-    assert "--column 'patient=subject id'" in pellucid.check(replace(cohort, cases=cases)).warnings[0]
-
-
 def test_one_class_is_a_problem(nodules):
     assert "only one class" in pellucid.check(nodules, classes="benign").problems[0]
 
@@ -61,7 +55,7 @@ def test_clean_data_has_counts_and_no_complaint(nodules):
 def test_acquisition_that_predicts_the_label_is_warned_of(tmp_path):
     for number in range(16):
         ill = number % 2
-        tags = {"ConvolutionKernel": ("B30", "B70")[ill], "Manufacturer": "AB"[number // 8]}
+        tags = {"ConvolutionKernel": ("B30", "B70")[ill], "Manufacturer": "AB"[number // 8], "PatientID": f"P{number}"}
         series = make_series(VOXELS[:3, : 20 + ill] + number, [0, 1 + ill, 2 + 2 * ill], **tags)
         save(series, tmp_path / ("normal", "ill")[ill] / str(number))
     warnings = " ".join(pellucid.check(tmp_path).warnings)

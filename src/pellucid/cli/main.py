@@ -1,16 +1,16 @@
 """The entry point, and the one place that turns errors into exit codes."""
 
+import io
 import logging
 import os
 import sys
 import warnings
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from pellucid.cli.terminal import say
-from pellucid.core.errors import PellucidError
+from pellucid.core.errors import OutOfMemoryError, PellucidError
 from pellucid.core.version import __version__
 
 COMMANDS = [
@@ -33,22 +33,23 @@ COMMANDS = [
 ]
 _INTERRUPTED = 130
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="rich")
-for name in COMMANDS:
-    app.command()(getattr(import_module(f"pellucid.cli.commands.{name}"), name))
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name.replace("_", "-") for name in COMMANDS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = cmd_name.replace("-", "_")
+        return getattr(import_module(f"pellucid.cli.commands.{name}"), name) if name in COMMANDS else None
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        say(f"pellucid {__version__}")
-        raise typer.Exit
+@click.group(cls=_Commands, context_settings={"max_content_width": 120})
+@click.version_option(__version__, message="pellucid %(version)s")
+def app() -> None:
+    """Medical image classifiers that are interpretable by design. Research software, not a medical device.
 
-
-@app.callback()
-def _about(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
-    """Medical image classifiers that are interpretable by design. Research software, not a medical device."""
+    DATA is a label sheet, a folder of classes, or a public data set. INPUT is an image, a scan or DATA.
+    """
 
 
 class _Aside(logging.Handler):
@@ -63,17 +64,25 @@ def run(arguments: list[str]) -> int:
     try:
         # Libraries warn of quirks in files that we have either handled or refused.
         with warnings.catch_warnings(action=None if sys.warnoptions else "ignore"):
-            app(arguments, prog_name="pellucid")
+            return int(app.main(arguments, prog_name="pellucid", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        return _INTERRUPTED
+    except MemoryError:
+        say(f"Error: {OutOfMemoryError()}", aside=True)
     except (PellucidError, OSError) as error:
         say(f"Error: {error}", aside=True)
-        return 2
-    except SystemExit as leaving:
-        return int(leaving.code or 0)
-    return 0
+    return 2
 
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # The numerical libraries read these as they load, which is after this.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and results then never vary
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # cases and slices have the cores already
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may have letters that the console lacks
     status = run(sys.argv[1:])
     if status == _INTERRUPTED:
         say("Stopped. Finished work is in the cache: run the same command to go on.", aside=True)

@@ -2,10 +2,10 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from pellucid.core.tables import Cell, Table
 
@@ -41,20 +41,27 @@ def show(table: Table) -> None:
         say(table.note)
 
 
-def finish(outcomes: Iterable[object], written: object) -> None:
-    """Say what was written, and leave with status 1 if some cases failed."""
+def finish(written: object, outcomes: Sequence[object] = (), count: int | None = None) -> None:
+    """Say what was written, and leave with status 1 if some of the `count` cases failed."""
     from pellucid.core.cases import Failure
 
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     for failure in failures[:_MOST_FAILURES_SHOWN]:
         say(f"Failed: {failure.id}: {failure.reason}", aside=True)
-    say(f"Wrote {written}" + (f"; {len(failures)} case(s) failed." if failures else ""))
-    if failures:
-        raise typer.Exit(1)
+    if not failures:
+        say(f"Wrote {written}")
+        return
+    if len(failures) == count:
+        say(f"None of the {count} case(s) was measured, so {written} holds no result.")
+    else:
+        say(f"Wrote {written}; {len(failures)} case(s) failed.")
+    raise click.exceptions.Exit(1)
 
 
 def finish_evaluation(evaluation: "Evaluation", written: object) -> None:
     from pellucid.report.evaluation_page import metrics_table
 
+    for note in evaluation.notes:
+        say(note, aside=True)
     show(metrics_table(evaluation))
-    finish(evaluation.failures, written)
+    finish(written, evaluation.failures)

@@ -36,6 +36,11 @@ class Case:
     roi: str | None = None  # the label or name, in the mask, of this case's lesion
     rois: tuple[tuple[str, str], ...] = ()  # parts of the mask to measure apart: each one's label or name, and ours
 
+    @property
+    def reading(self) -> tuple[object, ...]:
+        """All that decides what its files are read as."""
+        return self.spacing, self.override_spacing, self.series, self.intensity, self.roi, self.rois
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -89,9 +94,3 @@ class Cohort:
         numbers: dict[str | int, int] = {}
         keys = (case.patient or row for row, case in enumerate(self.cases))
         return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
-
-    @property
-    def concept_targets(self) -> np.ndarray:
-        """(case, concept): 1, 0, or NaN for unknown."""
-        rows = [[case.concepts.get(name, np.nan) for name in self.concepts] for case in self.cases]
-        return np.array(rows, dtype=np.float32).reshape(len(self), len(self.concepts))

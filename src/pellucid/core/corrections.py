@@ -6,36 +6,61 @@ from typing import TypeVar
 
 import numpy as np
 
-from pellucid.core.classes import find_name
+from pellucid.core.classes import find_concept, folded
 from pellucid.core.errors import UsageError
-from pellucid.core.explanation import Evidence, Explanation
+from pellucid.core.explanation import Choice, Evidence, Explanation
+from pellucid.core.numbers import small_number
+from pellucid.core.variables import Kind, Mark
+from pellucid.core.wording import mark_in_words
 
 Explained = TypeVar("Explained", bound=Explanation)
 
+_YES_NO_WORDS = {
+    **dict.fromkeys(["present", "yes", "true", "1", "1.0"], True),
+    **dict.fromkeys(["absent", "no", "false", "0", "0.0"], False),
+}
 
-def corrected(explanation: Explained, marks: Mapping[str, bool]) -> Explained:
-    names = [item.name for item in explanation.evidence if item.concept]
-    known = {}
-    for name, present in marks.items():
-        found = find_name(name, names)
+
+def corrected(explanation: Explained, marks: Mapping[str, Mark]) -> Explained:
+    if not marks:
+        return explanation
+    concepts = {item.name: item for item in explanation.evidence if item.concept}
+    changed = {}
+    for name, mark in marks.items():
+        found = find_concept(name, list(concepts))
         if found is None:
-            choices = f"Its concepts are: {', '.join(names)}." if names else "Only a concept model takes corrections."
-            raise UsageError(f"The model has no concept '{name}'. {choices}")
-        if present not in (True, False):
-            raise UsageError(f"The mark for '{name}' is {present!r}. Give True for present or False for absent.")
-        known[found] = bool(present)
-    evidence = tuple(_marked(item, known[item.name]) if item.name in known else item for item in explanation.evidence)
-    return replace(explanation, evidence=evidence)
+            listed = f"Its concepts are: {', '.join(concepts)}." if concepts else "Only concepts take corrections."
+            raise UsageError(f"The model has no concept '{name}'. {listed}")
+        changed[found] = _marked(concepts[found], _choice(concepts[found], mark))
+    evidence = tuple(changed.get(item.name, item) for item in explanation.evidence)
+    return replace(explanation, evidence=evidence, uncorrected=explanation.uncorrected or explanation)
 
 
-def _marked(item: Evidence, present: bool) -> Evidence:
+def _choice(item: Evidence, mark: Mark) -> Choice:
     assert item.concept is not None
-    value = item.concept.value_if_present if present else item.concept.value_if_absent
-    effects = tuple(value * weight for weight in item.concept.weights)
-    return replace(item, value=value, effects=effects, concept=replace(item.concept, present=present, corrected=True))
+    choices, word = item.concept.choices, folded(str(mark))
+    if not choices:
+        raise UsageError("A tree takes no corrections, as one would change its path. Train with --head linear.")
+    if item.variable.kind is Kind.GRADE:
+        grade, (low, high) = small_number(word), item.variable.ends
+        if grade is None or not low <= grade <= high:
+            raise UsageError(f"The mark for '{item.name}' is {mark!r}. Give a grade from {low:g} to {high:g}.")
+        step = np.subtract(choices[-1].effects, choices[0].effects) / (high - low)
+        return Choice(grade, grade, tuple((choices[0].effects + step * (grade - low)).tolist()))
+    for choice in choices:
+        if choice.mark is _YES_NO_WORDS.get(word) or folded(str(choice.mark)) == word:
+            return choice
+    allowed = " or ".join(mark_in_words(choice.mark) for choice in choices)
+    raise UsageError(f"The mark for '{item.name}' is {mark!r}. Give {allowed}.")
 
 
-def smallest_flip(explanation: Explanation) -> dict[str, bool] | None:
+def _marked(item: Evidence, choice: Choice) -> Evidence:
+    assert item.concept is not None
+    reading = replace(item.concept, mark=choice.mark, corrected=True)
+    return replace(item, value=choice.value, effects=choice.effects, concept=reading)
+
+
+def smallest_flip(explanation: Explanation) -> dict[str, Mark] | None:
     """The fewest marks that would change the decision, or None where none can.
 
     Contributions add, so against each rival class the largest gains first are the fewest.
@@ -44,16 +69,16 @@ def smallest_flip(explanation: Explanation) -> dict[str, bool] | None:
     flips = []
     for rival in range(len(explanation.rule.classes)):
         moves = []
-        for item in (item for item in explanation.evidence if item.concept and rival != chosen):
-            changes = [np.subtract(_marked(item, present).effects, item.effects) for present in (False, True)]
-            gains = [change[rival] - change[chosen] for change in changes]
-            present = bool(gains[1] > gains[0])
-            moves.append((gains[present], item.name, present, changes[present]))
+        for item in explanation.evidence:
+            if item.concept and item.concept.choices and rival != chosen:
+                best = max(item.concept.choices, key=lambda choice: choice.effects[rival] - choice.effects[chosen])
+                change = np.subtract(best.effects, item.effects)
+                moves.append((change[rival] - change[chosen], item.name, best.mark, change))
         marks, scores = {}, explanation.class_scores
-        for gain, name, present, change in sorted(moves, key=lambda move: -move[0]):
+        for gain, name, mark, change in sorted(moves, key=lambda move: -move[0]):
             if gain <= 0:
                 break
-            marks[name], scores = present, scores + change
+            marks[name], scores = mark, scores + change
             if explanation.rule.choose(scores) != chosen:
                 flips.append(marks)
                 break

@@ -23,3 +23,10 @@ class MissingExtraError(PellucidError):
 
 class DownloadError(PellucidError):
     """Pretrained weights could not be had."""
+
+
+class OutOfMemoryError(PellucidError, MemoryError):
+    """The work needs more memory than there is."""
+
+    def __str__(self) -> str:
+        return "There is not enough memory. Lower --jobs, crop or downsample the images, or free some."

@@ -7,35 +7,60 @@ from functools import cached_property
 import numpy as np
 
 from pellucid.core.decision import DecisionRule, softmax
-from pellucid.core.places import Heatmap, Outlines, Picture
+from pellucid.core.places import Picture, Place
+from pellucid.core.variables import Kind, Mark, Variable
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One thing that a reader may say of a concept, and what the evidence then becomes."""
+
+    mark: Mark
+    value: float | str
+    effects: tuple[float, ...]
 
 
 @dataclass(frozen=True)
 class ConceptReading:
-    """What the model made of a concept, and what the head reads if a person says otherwise."""
+    """What the model, or a reader, made of a concept."""
 
-    probability: float
-    present: bool
-    weights: tuple[float, ...]  # by class: the evidence's effects are its value times these
-    value_if_absent: float
-    value_if_present: float
-    reliability: float | None = None  # the concept's AUC on cases that it was not fitted to
+    mark: Mark
+    probability: float | None  # the model's: of "present", or of its own level. A grade has none
+    choices: tuple[Choice, ...]  # none under a tree, which takes no corrections
     corrected: bool = False
+
+    @property
+    def present(self) -> bool:
+        return self.mark is True
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """One named thing that was seen, and what it adds to each class's score."""
+    """One variable as it was seen in a case, and what it adds to each class's score."""
 
-    name: str
-    value: float
+    variable: Variable
+    value: float | str | None  # a category's is its level; None is a blank
     effects: tuple[float, ...]
-    meaning: str = ""  # plain words, where the name is not
-    unit: str = ""
     usual: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # 10th to 90th percentile by class
     condition: str = ""  # a tree's step, such as "above 12.5 mm"
     concept: ConceptReading | None = None
-    place: Heatmap | Outlines | None = None
+    place: Place | None = None
+
+    @property
+    def name(self) -> str:
+        return self.variable.name
+
+    @property
+    def meaning(self) -> str:
+        return self.variable.meaning
+
+    @property
+    def unit(self) -> str:
+        return self.variable.unit
+
+    @property
+    def is_yes_no(self) -> bool:
+        return self.concept is not None and self.variable.kind is Kind.YES_NO
 
 
 @dataclass(frozen=True)
@@ -50,7 +75,7 @@ class Contribution:
         return self.evidence.name
 
     @property
-    def value(self) -> float:
+    def value(self) -> float | str | None:
         return self.evidence.value
 
 
@@ -68,7 +93,9 @@ class Explanation:
     evidence: tuple[Evidence, ...]
     notes: tuple[str, ...] = ()
     unfamiliar: str = ""  # why the case is unlike the training data, if it is
+    unsteady: str = ""  # how a slightly different outline would change the decision, if it would
     picture: Picture | None = None
+    uncorrected: "Explanation | None" = None  # the model's own decision, once a reader has corrected this one
 
     @cached_property
     def class_scores(self) -> np.ndarray:
@@ -97,6 +124,10 @@ class Explanation:
         return float(self.class_scores[favoured] - self.class_scores[rival])
 
     @property
+    def threshold(self) -> float:
+        return self.rule.threshold_between(*self.contrast)
+
+    @property
     def baseline(self) -> float:
         favoured, rival = self.contrast
         return self.class_baselines[favoured] - self.class_baselines[rival]
@@ -108,8 +139,8 @@ class Explanation:
 
     @property
     def review_reasons(self) -> tuple[str, ...]:
-        reasons = [self.unfamiliar] if self.unfamiliar else []
-        if abs(self.score - self.rule.threshold) < self.rule.review_margin:
+        reasons = [reason for reason in (self.unfamiliar, self.unsteady) if reason]
+        if abs(self.score - self.threshold) < self.rule.review_margin:
             reasons.append("The score is near the threshold.")
         return tuple(reasons)
 

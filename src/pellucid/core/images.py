@@ -6,8 +6,9 @@ from enum import StrEnum
 
 import numpy as np
 
-Spacing = tuple[float, float, float]
-"""Millimetres between slices, rows and columns."""
+from pellucid.core.geometry import Geometry, Spacing
+
+_UNPLACED = Geometry.from_spacing(None)
 
 
 class Intensity(StrEnum):
@@ -23,13 +24,12 @@ class Volume:
     """A grey scan as (slice, row, column).
 
     Where the file gives an orientation, the axes run towards the head, the back and the patient's left,
-    so a slice looks as a radiologist expects. `affine` then maps (slice, row, column, 1) to LPS millimetres.
+    so a slice looks as a radiologist expects. Thick coronal or sagittal slices stay as they were acquired.
     """
 
     voxels: np.ndarray
     intensity: Intensity
-    spacing: Spacing | None = None
-    affine: np.ndarray | None = None
+    geometry: Geometry = _UNPLACED
     acquisition: Mapping[str, str] = field(default_factory=dict)  # modality, scanner, kernel; no patient tag
     notes: tuple[str, ...] = ()
     patient_key: str = ""  # a hash of the header's patient id, where it has a real one
@@ -37,8 +37,12 @@ class Volume:
     def __post_init__(self) -> None:
         if self.voxels.ndim != 3 or self.voxels.size == 0:
             raise ValueError(f"Expected voxels as (slice, row, column), got shape {self.voxels.shape}.")
-        if self.spacing is not None and not all(0 < step < np.inf for step in self.spacing):
-            raise ValueError(f"Expected a positive spacing, got {self.spacing}.")
+        if not isinstance(self.geometry, Geometry):
+            raise TypeError(f"Expected a Geometry, such as Geometry.from_spacing(...), got {self.geometry}.")
+
+    @property
+    def spacing(self) -> Spacing | None:
+        return self.geometry.spacing
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +58,6 @@ class Photo:
         if self.pixels.dtype != np.uint8 or self.pixels.ndim != 3 or self.pixels.shape[2] != 3:
             raise ValueError(f"Expected (row, column, 3) bytes, got {self.pixels.shape} {self.pixels.dtype}.")
 
-
-@dataclass(frozen=True, eq=False)
-class Mask:
-    """A region on its image's grid: (slice, row, column) for a volume, (row, column) for a photograph."""
-
-    inside: np.ndarray
-
-    def __post_init__(self) -> None:
-        if self.inside.dtype != np.bool_:
-            raise ValueError(f"Expected a boolean mask, got {self.inside.dtype}.")
+    @property
+    def geometry(self) -> Geometry:
+        return _UNPLACED

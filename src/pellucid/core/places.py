@@ -1,9 +1,12 @@
-"""Where evidence lies. Coordinates are (x, y) in the picture's pixels, with centres at whole numbers."""
+"""Where evidence lies. Coordinates are (x, y) in the image's pixels, with centres at whole numbers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+
+from pellucid.core.drawings import Drawing
+from pellucid.core.geometry import Geometry
 
 Polygons = Sequence[np.ndarray]
 """Closed outlines, each an array of (x, y) rows."""
@@ -13,15 +16,29 @@ Polygons = Sequence[np.ndarray]
 class Picture:
     """The image as the reader is to see it: bytes, grey or RGB, by slice number from 0.
 
-    A photograph has the one frame 0. A long scan may carry only the slices that matter.
+    A photograph has the one frame 0. A long scan may carry only the slices that matter, cut down to
+    the part that does; places stay in the whole scan's voxels.
     """
 
     frames: Mapping[int, np.ndarray]
     depth: int = 1
-    pixel_mm: tuple[float, float] | None = None  # between rows, between columns
+    origin: tuple[int, int] = (0, 0)  # of the frames, in the image
+    geometry: Geometry | None = None  # a scan's
     region: Mapping[int, Polygons] = field(default_factory=dict)
     region_name: str = ""  # the lesion, the mask or the lungs
     caption: str = ""
+
+    @property
+    def pixel_mm(self) -> tuple[float, float] | None:
+        """Between rows, and between columns."""
+        spacing = self.geometry and self.geometry.spacing
+        return spacing[1:] if spacing else None
+
+    def to_patient(self, index: int, points: np.ndarray) -> np.ndarray | None:
+        """A slice's (x, y) points as LPS millimetres, or None where the file does not place the scan."""
+        if self.geometry is None or not self.geometry.has_orientation:
+            return None
+        return self.geometry.to_patient(np.column_stack([np.full(len(points), index), points[:, ::-1]]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +52,4 @@ class Heatmap:
     box: tuple[float, float, float, float]
 
 
-@dataclass(frozen=True, eq=False)
-class Outlines:
-    """A contour feature's place: each slice's part in it (they sum to 1), and the contours that decide it."""
-
-    slice_shares: np.ndarray
-    contours: Mapping[int, Polygons]
+Place = Heatmap | Drawing

@@ -9,6 +9,9 @@ from pellucid.core.cases import Case, Failure
 from pellucid.core.explanation import Explanation
 from pellucid.core.tables import Table
 
+FEWEST_TO_TELL = 10
+"""An audit gives no verdict on fewer cases."""
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -48,3 +51,10 @@ class Finding:
     concern: bool | None
     figures: Mapping[str, float | list[float] | None] = field(default_factory=dict)
     table: Table | None = None
+
+
+def too_few(
+    name: str, title: str, count: int, figures: Mapping[str, float | list[float] | None], table: Table | None = None
+) -> Finding:
+    meaning = f"{count} case(s) could be tested, which is too few to tell: a verdict needs {FEWEST_TO_TELL}."
+    return Finding(name, title, meaning, None, figures, table)

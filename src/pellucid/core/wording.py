@@ -1,6 +1,8 @@
-"""Numbers as a reader wants them."""
+"""Numbers and marks as a reader wants them."""
 
 import math
+
+from pellucid.core.variables import Mark
 
 
 def amount(value: float, unit: str = "") -> str:
@@ -12,3 +14,13 @@ def amount(value: float, unit: str = "") -> str:
 
 def span(low: float, high: float, unit: str = "") -> str:
     return amount(high, unit) if amount(low) == amount(high) else f"{amount(low)} to {amount(high, unit)}"
+
+
+def mark_in_words(mark: Mark) -> str:
+    if isinstance(mark, bool):
+        return "present" if mark else "absent"
+    return mark if isinstance(mark, str) else f"{round(mark, 1):g}"
+
+
+def lower_first(text: str) -> str:
+    return text[:1].lower() + text[1:]

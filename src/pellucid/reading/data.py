@@ -18,11 +18,11 @@ from pellucid.reading.images import require_file
 from pellucid.reading.labels import check_labels
 from pellucid.reading.merging import merge_cohorts
 from pellucid.reading.naming import default_ids, usual_spellings
-from pellucid.reading.options import ReadOptions
 from pellucid.reading.paths import SHEET_ENDINGS, bare_name, ends_with, entries, natural_key
 from pellucid.reading.refusals import decoding
 from pellucid.reading.scan_folders import is_one_scan
 from pellucid.reading.sheets import lists_cases, read_sheet
+from pellucid.settings.reading import ReadOptions
 
 _PUBLIC_SETS = (read_union, read_derm7pt, read_ph2, read_mosmed, read_isic)
 _LONE_ROI = "--roi goes with one image and its --mask. For several, use a sheet with 'mask' and 'roi' columns."

@@ -9,9 +9,9 @@ from pellucid.core.errors import InputError
 from pellucid.core.images import Spacing
 from pellucid.core.numbers import is_missing
 from pellucid.reading.naming import split_named
-from pellucid.reading.options import parse_spacing
 from pellucid.reading.paths import PathFinder
 from pellucid.reading.workbooks import UNCALCULATED
+from pellucid.settings.reading import parse_spacing
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|GETTING_DATA|[A-Z/0]{3,}!)|Err:5[0-9]{2}")
 _DITTO = re.compile("[\"\u201c\u201d\u201e\u2033\u3003]+|''|-\"-|ditto|idem|same as above")

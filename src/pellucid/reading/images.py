@@ -7,12 +7,27 @@ import numpy as np
 
 from pellucid.core.cases import Case
 from pellucid.core.errors import InputError
+from pellucid.core.geometry import Geometry, Spacing
 from pellucid.core.images import Intensity, Photo, Volume
 from pellucid.reading import itk, pictures
-from pellucid.reading.geometry import Grid, standardise, straighten
-from pellucid.reading.paths import ITK_ENDINGS, NIFTI_ENDINGS, PICTURE_ENDINGS, ends_with, files_below
+from pellucid.reading.geometry import Grid, standardise
+from pellucid.reading.nifti import read_nifti
+from pellucid.reading.paths import (
+    DICOM_ENDINGS,
+    IMAGE_ENDINGS,
+    ITK_ENDINGS,
+    NIFTI_ENDINGS,
+    PICTURE_ENDINGS,
+    ends_with,
+    files_below,
+    nifti_pair,
+)
 from pellucid.reading.refusals import check_shape, decoding
-from pellucid.reading.voxels import AIR_FLOOR, SliceStack, infer_intensity
+from pellucid.reading.units import decide_intensity
+from pellucid.reading.voxels import AIR_FLOOR, SliceStack
+
+# People round a spacing to two or three digits when they write it down.
+_SPACING_TOLERANCE = 0.02
 
 
 def require_file(path: Path) -> None:
@@ -27,31 +42,39 @@ def source_files(path: Path) -> list[Path]:
     require_file(path)
     if path.is_dir():
         return files_below(path)
+    if pair := nifti_pair(path):
+        return [file for file in pair if file.exists()]
     with decoding(path, "an image"):
-        return [path, itk.data_file(path)] if ends_with(path, (".mhd", ".nhdr")) else [path]
+        return [path, *itk.data_files(path)] if ends_with(path, (".mhd", ".nhdr")) else [path]
+
+
+def may_be_dicom(path: Path) -> bool:
+    """By its name alone, so that pydicom, which costs a share of a second, is imported only where it is needed."""
+    return path.is_dir() or ends_with(path, DICOM_ENDINGS) or not (ends_with(path, IMAGE_ENDINGS) or nifti_pair(path))
 
 
 def read_grid(path: Path, series: str | None = None) -> Grid:
     require_file(path)
     if path.is_file():
-        if ends_with(path, NIFTI_ENDINGS):
-            # Imported late, as below: each library costs a share of a second that most runs do not need.
-            from pellucid.reading.nifti import read_nifti
-
-            return standardise(read_nifti(path), path)
+        if ends_with(path, NIFTI_ENDINGS) or nifti_pair(path):
+            return read_nifti(path)
         if ends_with(path, ITK_ENDINGS):
-            return standardise(itk.read_itk(path), path)
+            return itk.read_itk(path)
         if ends_with(path, PICTURE_ENDINGS):
             return pictures.read_picture_grid(path)
         if ends_with(path, (".npy",)):
             return _read_array(path)
     from pellucid.reading.dicom.frames import is_dicom
-    from pellucid.reading.dicom.volume import read_dicom
+    from pellucid.reading.dicom.volume import read_dicom, read_zipped_dicom
 
+    if path.is_file() and ends_with(path, (".zip",)):
+        return read_zipped_dicom(path, series)
     if any(map(is_dicom, source_files(path))):
-        return standardise(read_dicom(path, series), path)
+        return read_dicom(path, series)
     if path.is_dir() and pictures.slice_files(path):
         return pictures.read_slice_folder(path)
+    if ends_with(path, (".tar", ".tgz", ".gz", ".7z", ".rar", ".bz2", ".xz")):
+        raise InputError(f"{path}: it is an archive. Unpack it, and give the scan inside.")
     raise InputError(
         f"{path}: it is not an image that Pellucid reads. Give DICOM, NIfTI, NRRD, MetaImage, .npy or pictures."
     )
@@ -71,34 +94,66 @@ def _read_array(path: Path) -> Grid:
 
 
 def read_volume(case: Case) -> Volume:
-    grid = straighten(read_grid(case.path, case.series), case.path)
-    voxels, notes = grid.voxels, grid.notes
-    intensity = case.intensity or grid.intensity or infer_intensity(voxels)
+    return _volume(read_grid(case.path, case.series), case)
+
+
+def _volume(grid: Grid, case: Case) -> Volume:
+    voxels, geometry, notes = standardise(grid, case.path)
+    intensity, unit_notes = decide_intensity(voxels, grid.stated, case.intensity, case.path)
     if intensity is Intensity.GREY and voxels.dtype != np.uint8:
         if voxels.min() < 0 or voxels.max() > 255:
             raise InputError(f"{case.path}: its values pass 0 to 255, so they are not grey levels. See --intensity.")
         voxels = np.rint(voxels).astype(np.uint8)
     if intensity is Intensity.HOUNSFIELD and voxels.dtype != np.uint8:
         np.maximum(voxels, AIR_FLOOR, out=voxels)  # padding is air
-    if case.spacing and grid.spacing and not np.allclose(case.spacing, grid.spacing, rtol=0.01):
-        notes = (*notes, f"The given spacing replaces the file's own, {grid.spacing} mm.")
-    return Volume(voxels, intensity, case.spacing or grid.spacing, grid.affine, grid.acquisition, notes)
+    geometry, spacing_notes = _with_given_spacing(geometry, case, len(voxels))
+    notes = (*notes, *unit_notes, *spacing_notes)
+    return Volume(voxels, intensity, geometry, grid.acquisition, notes, grid.patient_key)
+
+
+def _with_given_spacing(geometry: Geometry, case: Case, depth: int) -> tuple[Geometry, tuple[str, ...]]:
+    given, own = case.spacing, geometry.spacing
+    if given is None:
+        return geometry, ()
+    if own is None:
+        return geometry.with_spacing(given), ()
+    if case.override_spacing:
+        return geometry.with_spacing(given), (f"The given spacing replaces the file's own, {_written(own)} mm.",)
+    first = 1 if depth == 1 else 0  # a lone slice has no step to the next
+    if not np.allclose(given[first:], own[first:], rtol=_SPACING_TOLERANCE, atol=0):
+        raise InputError(
+            f"{case.path}: the given spacing is {_written(given)} mm and its header's is {_written(own)} mm, between "
+            "slices, rows and columns. Leave the spacing out, or add --override-spacing if the header is wrong."
+        )
+    return geometry, ()
+
+
+def _written(spacing: Spacing) -> str:
+    return "x".join(f"{step:g}" for step in spacing)
 
 
 def read_photo(case: Case) -> Photo:
     require_file(case.path)
-    if case.path.is_dir() or not ends_with(case.path, PICTURE_ENDINGS):
-        raise InputError(f"{case.path}: it is not a photograph. Give PNG, JPEG, BMP, TIFF or WebP.")
-    return pictures.read_picture_photo(case.path)
+    if case.path.is_file() and ends_with(case.path, PICTURE_ENDINGS):
+        return pictures.read_picture_photo(case.path)
+    photo = _dicom_photo(case.path)
+    if photo is None:
+        raise InputError(f"{case.path}: it is not a photograph. Give PNG, JPEG, BMP, TIFF, WebP, HEIC or colour DICOM.")
+    return photo
 
 
 def read_image(case: Case) -> Volume | Photo:
     """A photograph where the file is one picture in colour, and a volume otherwise."""
     require_file(case.path)
     if case.path.is_file() and ends_with(case.path, PICTURE_ENDINGS):
-        with pictures.open_picture(case.path) as picture:
-            if pictures.page_count(picture) == 1 and picture.mode != "L":
-                pixels = pictures.upright_pixels(picture)
-                if pictures.is_coloured(pixels):
-                    return Photo(pixels)
-    return read_volume(case)
+        picture = pictures.read_picture(case.path)
+        return picture if isinstance(picture, Photo) else _volume(picture, case)
+    return _dicom_photo(case.path) or read_volume(case)
+
+
+def _dicom_photo(path: Path) -> Photo | None:
+    if not path.is_file() or not may_be_dicom(path):
+        return None
+    from pellucid.reading.dicom.photo import read_dicom_photo
+
+    return read_dicom_photo(path)

@@ -1,75 +1,84 @@
-"""Masks, brought onto their image's grid."""
+"""Masks of any format, as named regions or as labels on their image's grid."""
 
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL import ImageOps
 
 from pellucid.core.errors import InputError
-from pellucid.core.images import Mask, Photo, Volume
-from pellucid.reading import pictures
-from pellucid.reading.images import read_grid, require_file
-from pellucid.reading.paths import PICTURE_ENDINGS, ends_with
-
-# Values up to this are labels, all inside; a higher peak is white, with compression noise below half of it.
-_HIGHEST_LABEL = 63
-_SHARE_THAT_MUST_OVERLAP = 0.9
+from pellucid.core.images import Photo, Volume
+from pellucid.core.regions import LESION, Regions
+from pellucid.reading.images import may_be_dicom, require_file
+from pellucid.reading.label_maps import read_label_map, shape_of
+from pellucid.reading.parts import Part, drawn, listed, picked
 
 
-def read_mask(path: Path, image: Volume | Photo) -> Mask:
-    values, affine = _values(path)
-    peak = float(values.max())
-    inside = values > (peak / 2 if peak > _HIGHEST_LABEL else 0.5)
-    if not inside.any():
-        raise InputError(f"{path}: the mask is empty. Draw the region again, or remove the case.")
-    shape = (1, *image.pixels.shape[:2]) if isinstance(image, Photo) else image.voxels.shape
-    image_affine = image.affine if isinstance(image, Volume) else None
-    if affine is not None and image_affine is not None:
-        return Mask(_aligned(inside, np.linalg.solve(affine, image_affine), shape, path))
-    if isinstance(image, Volume) and (affine is None) != (image_affine is None):
-        raise InputError(
-            f"{path}: only one of the scan and its mask has an orientation, so they cannot be aligned. "
-            "Save both in a format that has one, such as NIfTI."
-        )
-    if inside.shape != shape:
-        raise InputError(
-            f"{path}: the mask is {'x'.join(map(str, inside.shape))} and its image is "
-            f"{'x'.join(map(str, shape))}. Save the mask at the upright image's size."
-        )
-    return Mask(inside[0] if isinstance(image, Photo) else inside)
+def read_regions(
+    path: Path, image: Volume | Photo, roi: str | None = None, rois: Mapping[str, str] | None = None
+) -> Regions:
+    """`roi` picks the lesion by label or name, and `rois` maps labels or names to the regions' names.
+
+    With neither, the lesion is all of a label map, or the one part of a file that names its parts.
+    """
+    stored = _read(path, image)
+    wanted = [*([(roi, LESION)] if roi else []), *(rois or {}).items()]
+    masks: dict[str, np.ndarray] = {}
+    if wanted:
+        parts = stored if isinstance(stored, list) else _label_parts(stored)
+        for key, name in wanted:
+            inside = picked(parts, key, path)
+            masks[name] = masks[name] | inside if name in masks else inside
+    else:
+        masks[LESION] = _only_part(stored, path) if isinstance(stored, list) else _any_label(stored, path)
+    return Regions({name: _shaped(inside, image) for name, inside in masks.items()}, image.geometry)
 
 
-def _values(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
+def read_labels(path: Path, image: Volume | Photo) -> np.ndarray:
+    """Each voxel's label, or the number of its segment or structure, with 0 outside."""
+    stored = _read(path, image)
+    if not isinstance(stored, list):
+        return _shaped(stored, image)
+    labels = np.zeros(shape_of(image), np.min_scalar_type(max(part.label for part in stored)))
+    for part in stored:
+        inside = part.draw()
+        if labels[inside].any():
+            raise InputError(f"{path}: its part {part} overlaps another, so it is no label map. Remove the overlap.")
+        labels[inside] = part.label
+    return _shaped(labels, image)
+
+
+def _read(path: Path, image: Volume | Photo) -> np.ndarray | list[Part]:
     require_file(path)
-    if path.is_file() and ends_with(path, PICTURE_ENDINGS):
-        with pictures.open_picture(path) as picture:
-            if pictures.page_count(picture) == 1:
-                values = pictures.upright_pixels(picture)
-                if picture.has_transparency_data and not values.any():  # drawn in black on a clear layer
-                    opacity = np.asarray(ImageOps.exif_transpose(picture).convert("RGBA"))[..., 3]
-                    values = opacity - opacity.min()
-                if values.ndim == 3:
-                    values = np.maximum(np.maximum(values[..., 0], values[..., 1]), values[..., 2])
-                return values[None], None
-    grid = read_grid(path)
-    return grid.voxels, grid.affine
+    if may_be_dicom(path):
+        from pellucid.reading.dicom.outlines import read_outlines
+
+        if (parts := read_outlines(path, image)) is not None:
+            return parts
+    return read_label_map(path, image)
 
 
-def _aligned(inside: np.ndarray, to_mask: np.ndarray, shape: tuple[int, ...], path: Path) -> np.ndarray:
-    """`to_mask` maps the scan's voxel indices to the mask's."""
-    if inside.shape == shape and (np.abs(to_mask - np.eye(4))[:3] @ [*shape, 1]).max() < 0.1:
-        return inside
-    from scipy.ndimage import affine_transform
+def _shaped(values: np.ndarray, image: Volume | Photo) -> np.ndarray:
+    return np.ascontiguousarray(values[0] if isinstance(image, Photo) else values)
 
-    moved = affine_transform(inside.view(np.uint8), to_mask, output_shape=shape, order=0, mode="grid-constant")
-    points = np.argwhere(inside)
-    points = points[:: max(1, len(points) // 10_000)]
-    to_scan = np.linalg.inv(to_mask)
-    in_scan = points @ to_scan[:3, :3].T + to_scan[:3, 3]
-    overlap = ((in_scan > -0.501) & (in_scan < np.array(shape) - 0.499)).all(axis=1).mean()
-    if overlap < _SHARE_THAT_MUST_OVERLAP or not moved.any():
+
+def _label_parts(labels: np.ndarray) -> list[Part]:
+    found = np.unique(np.concatenate([np.unique(part[part > 0]) for part in labels]))
+    return [Part(label, "", partial(np.equal, labels, label)) for label in found.tolist()]
+
+
+def _any_label(labels: np.ndarray, path: Path) -> np.ndarray:
+    if 0 < labels.min() < labels.max():
         raise InputError(
-            f"{path}: the mask lies elsewhere: {overlap:.0%} of it is within the scan, on "
-            f"{np.count_nonzero(moved)} voxels. Check that it belongs to this scan and kept its origin."
+            f"{path}: no part of the mask is 0 or black, so it has no outside. Save its background as 0, or choose "
+            f"with --roi or a 'roi' column among its labels: {listed(_label_parts(labels))}."
         )
-    return moved.view(np.bool_)
+    return labels > 0
+
+
+def _only_part(parts: list[Part], path: Path) -> np.ndarray:
+    if len(parts) > 1:
+        raise InputError(
+            f"{path}: it holds {len(parts)} parts: {listed(parts)}. Choose with --roi, --rois or a 'roi' column."
+        )
+    return drawn(parts[0], parts, path)

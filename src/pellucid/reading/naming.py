@@ -34,7 +34,12 @@ def default_ids(paths: Sequence[str]) -> list[str]:
             for name, file in zip(names, files, strict=True)
         ]
     holders = Counter(name for name, _ in set(zip(names, files, strict=True)))
-    return [file.as_posix() if holders[name] > 1 else name for name, file in zip(names, files, strict=True)]
+    # Only their endings differ. An id is printed in pages, so it keeps no more of a path than it must.
+    whole = Counter(file.name for file in set(files))
+    return [
+        name if holders[name] == 1 else file.name if whole[file.name] == 1 else "/".join(file.parts[-2:])
+        for name, file in zip(names, files, strict=True)
+    ]
 
 
 def lesion_ids(paths: Sequence[str], rois: Sequence[str | None]) -> list[str]:

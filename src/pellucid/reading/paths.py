@@ -5,8 +5,8 @@ import re
 import unicodedata
 from pathlib import Path
 
-PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
-NIFTI_ENDINGS = (".nii.gz", ".nii")
+PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif")
+NIFTI_ENDINGS = (".nii.gz", ".nii", ".hdr.gz", ".hdr")
 ITK_ENDINGS = (".nrrd", ".nhdr", ".mha", ".mhd")
 DICOM_ENDINGS = (".dcm", ".dicom", ".ima")
 SHEET_ENDINGS = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".xlsm", ".xls")
@@ -15,6 +15,20 @@ IMAGE_ENDINGS = (*NIFTI_ENDINGS, *ITK_ENDINGS, *PICTURE_ENDINGS, *DICOM_ENDINGS,
 
 def ends_with(path: Path, endings: tuple[str, ...]) -> bool:
     return path.name.lower().endswith(endings)
+
+
+def nifti_pair(path: Path) -> tuple[Path, Path] | None:
+    """The header and the voxels, given either file of a NIfTI or Analyze pair."""
+    named = re.fullmatch(r"(.*)\.(hdr|img)(\.gz)?", path.name, re.IGNORECASE)
+    if named is None:
+        return None
+    is_header = named[2].lower() == "hdr"
+    other = "img" if is_header else "hdr"
+    names = [path.with_name(f"{named[1]}.{ending}") for ending in (other, other.upper(), f"{other}.gz")]
+    found = next((name for name in names if name.exists()), None)
+    if is_header:
+        return path, found or names[0]
+    return (found, path) if found else None  # DICOM files are called .img too
 
 
 def bare_name(path: Path) -> str:

@@ -3,28 +3,49 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
+from PIL.PngImagePlugin import PngImageFile
 
 from pellucid.core.errors import InputError
 from pellucid.core.images import Photo
 from pellucid.reading.geometry import Grid
 from pellucid.reading.paths import PICTURE_ENDINGS, ends_with, entries
 from pellucid.reading.refusals import check_pixels, check_shape, decoding
-from pellucid.reading.voxels import SliceStack
+from pellucid.reading.voxels import SliceStack, colour_bytes, narrowed, upright
 
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
+_TIFF_MARKERS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 # Compression and small coloured captions leave some colour in a grey scan.
 _GREY_TOLERANCE, _COLOURED_SHARE = 12, 0.02
 
 
+def _marker(path: Path) -> bytes:
+    """A picture's first bytes, which tell its format better than its ending does."""
+    with decoding(path, "a picture"), path.open("rb") as file:
+        return file.read(16)
+
+
+def is_lossy(path: Path) -> bool:
+    marker = _marker(path)
+    return marker.startswith(b"\xff\xd8") or marker[4:8] == b"ftyp" or marker[8:] == b"WEBPVP8 "
+
+
 @contextmanager
 def open_picture(path: Path) -> Iterator[Image.Image]:
+    formats: tuple[str, ...] = _FORMATS
+    if _marker(path)[4:8] == b"ftyp":
+        import pi_heif
+
+        pi_heif.register_heif_opener()
+        formats = ("HEIF",)
     with decoding(path, "a picture"):
         try:
-            picture = Image.open(path, formats=_FORMATS)
+            picture = Image.open(path, formats=formats)
         except Image.DecompressionBombError as error:
             raise InputError(f"{path}: it is past the limit of 100 megapixels. Downsample it.") from error
         with picture:
@@ -34,15 +55,25 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
 
 def upright_pixels(picture: Image.Image) -> np.ndarray:
     """(row, column) for a grey mode, and (row, column, RGB) bytes for any other."""
+    if isinstance(picture, PngImageFile) and picture.tile and picture.tile[0][3] in ("RGB;16B", "RGBA;16B", "LA;16B"):
+        # Pillow would keep each value's high byte alone.
+        deep = cv2.imdecode(np.fromfile(picture.filename, np.uint8), cv2.IMREAD_UNCHANGED)
+        orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)  # which also refuses a damaged file
+        assert deep is not None
+        return _plain(upright(np.dstack([deep[..., 2::-1], deep[..., 3:]]), orientation))
     picture = ImageOps.exif_transpose(picture)
     if picture.mode in ("L", "F") or picture.mode.startswith("I"):
-        values = np.asarray(picture)
-        widened_bytes = picture.mode.startswith("I") and values.min() >= 0 and not (values % 257).any()
-        return (values // 257).astype(np.uint8) if widened_bytes and values.max() < 65536 else values
-    if not picture.has_transparency_data:
-        return np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))
-    values = np.asarray(picture.convert("RGBA"))
-    return values[..., :3] * (values[..., 3:] > 0)
+        return _plain(np.asarray(picture))
+    mode = "RGBA" if picture.has_transparency_data else "RGB"
+    return _plain(np.asarray(picture if picture.mode == mode else picture.convert(mode)))
+
+
+def _plain(pixels: np.ndarray) -> np.ndarray:
+    """Grey values of any depth, or colours as bytes. What is clear is black."""
+    if pixels.ndim == 3 and pixels.shape[2] > 3:
+        pixels = pixels[..., :3] * (pixels[..., 3:4] > 0)
+    pixels = narrowed(pixels)
+    return colour_bytes(pixels) if pixels.ndim == 3 and pixels.dtype != np.uint8 else pixels
 
 
 def is_coloured(pixels: np.ndarray) -> bool:
@@ -64,14 +95,37 @@ def page_count(picture: Image.Image) -> int:
     return count if is_stack else 1
 
 
-def read_picture_photo(path: Path) -> Photo:
+def read_pages(path: Path) -> tuple[int, Iterator[np.ndarray]]:
+    """The count of a file's pages, and each one's upright pixels."""
+    if _marker(path).startswith(_TIFF_MARKERS):
+        from pellucid.reading.tiff import read_tiff
+
+        if (found := read_tiff(path)) is not None:
+            return found[0], map(_plain, found[1])
     with open_picture(path) as picture:
-        if page_count(picture) > 1:
-            raise InputError(f"{path}: it is a stack of slices, and this model reads one photograph.")
-        pixels = upright_pixels(picture)
-        if pixels.dtype != np.uint8:
-            pixels = np.rint(np.clip(pixels / max(float(pixels.max()), 1e-9), 0, 1) * 255).astype(np.uint8)
-        return Photo(pixels if pixels.ndim == 3 else np.dstack([pixels] * 3))
+        count = page_count(picture)
+        if count == 1:
+            return 1, iter([upright_pixels(picture)])
+        check_shape(path, (count, picture.height, picture.width))
+    return count, _pages(path, count)
+
+
+def _pages(path: Path, count: int) -> Iterator[np.ndarray]:
+    with open_picture(path) as picture:
+        for page in range(count):
+            picture.seek(page)
+            check_pixels(path, picture.height, picture.width)
+            yield upright_pixels(picture)
+
+
+def read_picture_photo(path: Path) -> Photo:
+    count, pages = read_pages(path)
+    if count > 1:
+        raise InputError(f"{path}: it is a stack of slices, and this model reads one photograph.")
+    (pixels,) = pages
+    if pixels.dtype != np.uint8:
+        pixels = np.rint(np.clip(pixels / max(float(pixels.max()), 1e-9), 0, 1) * 255).astype(np.uint8)
+    return Photo(np.ascontiguousarray(pixels) if pixels.ndim == 3 else np.dstack([pixels] * 3))
 
 
 def slice_files(folder: Path) -> list[Path]:
@@ -97,7 +151,7 @@ def read_slice_folder(folder: Path) -> Grid:
             f"{folder}: a slice is missing or doubled between {files[at].name} and {files[at + 1].name}. "
             "Export the slices again."
         )
-    grid = _stack(folder, len(files), (_first_page(path) for path in files))
+    grid = _stack(folder, len(files), (_only_page(path) for path in files))
     return Grid(grid.voxels, acquisition=grid.acquisition, notes=(*grid.notes, _stacked_note(len(files))))
 
 
@@ -105,23 +159,26 @@ def _stacked_note(count: int) -> str:
     return f"Read {count} pictures as the slices of one scan."
 
 
+def read_picture(path: Path) -> Grid | Photo:
+    """A photograph where the file is one picture in colour."""
+    count, pages = read_pages(path)
+    first = next(pages)
+    if count == 1 and is_coloured(first):
+        return Photo(np.ascontiguousarray(first))
+    return _stack(path, count, ((path, pixels) for pixels in chain([first], pages)))
+
+
 def read_picture_grid(path: Path) -> Grid:
-    with open_picture(path) as picture:
-        count = page_count(picture)
-        check_shape(path, (count, picture.height, picture.width))
-        return _stack(path, count, _pages(picture, count, path))
+    count, pages = read_pages(path)
+    return _stack(path, count, ((path, pixels) for pixels in pages))
 
 
-def _first_page(path: Path) -> tuple[Path, np.ndarray]:
-    with open_picture(path) as picture:
-        return path, upright_pixels(picture)
-
-
-def _pages(picture: Image.Image, count: int, path: Path) -> Iterator[tuple[Path, np.ndarray]]:
-    for page in range(count):
-        picture.seek(page)
-        check_pixels(path, picture.height, picture.width)
-        yield path, upright_pixels(picture)
+def _only_page(path: Path) -> tuple[Path, np.ndarray]:
+    count, pages = read_pages(path)
+    if count > 1:
+        raise InputError(f"{path}: it is a stack of its own, in a folder of slices. Give it as one case.")
+    (pixels,) = pages
+    return path, pixels
 
 
 def _stack(source: Path, count: int, slices: Iterator[tuple[Path, np.ndarray]]) -> Grid:

@@ -41,19 +41,9 @@ def is_one_scan(folder: Path, has_mask: bool) -> bool:
 
 def holds_dicom_series(folder: Path) -> bool:
     """Whether the DICOM files directly inside are slices, rather than one case each."""
-    from pellucid.reading.dicom.frames import is_dicom, read_frames
+    from pellucid.reading.dicom.choice import holds_series  # late, as pydicom is slow to load
 
-    seen: set[object] = set()
-    for path in entries(folder):
-        if path.is_file() and is_dicom(path):
-            try:
-                series = {frame.series for frame in read_frames(path)}
-            except InputError:
-                continue  # reported when the case is read
-            if series & seen:
-                return True
-            seen |= series
-    return False
+    return holds_series(folder)
 
 
 def _holds_dicom_series_below(folder: Path) -> bool:

@@ -1,14 +1,12 @@
-"""Voxel values: their storage type, and what they mean where the file does not say."""
+"""Voxel values in the narrowest type that holds them."""
 
 from pathlib import Path
 
 import numpy as np
 
 from pellucid.core.errors import InputError
-from pellucid.core.images import Intensity
 
 AIR_FLOOR = -1024
-_SAMPLE_SIZE = 200_000
 
 
 def compact(values: np.ndarray, path: Path) -> np.ndarray:
@@ -45,19 +43,27 @@ class SliceStack:
         self._filled += len(slab)
 
 
-def infer_intensity(voxels: np.ndarray) -> Intensity:
-    """Hounsfield units show themselves by air or fat below zero, where other scales have nothing."""
-    if voxels.dtype == np.uint8:
-        return Intensity.GREY
-    stride = max(1, round((voxels[0].size * len(voxels) / _SAMPLE_SIZE) ** 0.5))
-    sample = voxels[:, ::stride, ::stride]
-    lowest = sample.min()
-    # The lowest value may be padding, which says nothing of the scale.
-    measured = sample[sample > lowest]
-    if np.count_nonzero((measured >= -1100) & (measured <= -200)) > 0.002 * measured.size:
-        return Intensity.HOUNSFIELD
-    dense_share = np.count_nonzero(measured > 700) / max(measured.size, 1)
-    fat_share = np.count_nonzero(measured <= -20) / max(measured.size, 1)
-    if dense_share < 0.1 and (-1100 <= lowest <= -500 or fat_share >= 0.05):
-        return Intensity.HOUNSFIELD
-    return Intensity.ARBITRARY
+def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """Pixels as an EXIF or TIFF orientation shows them."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+
+
+def narrowed(pixels: np.ndarray) -> np.ndarray:
+    """Bytes again, where a program only widened them to 16 bits; and one channel, where three are equal."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    is_wide = pixels.dtype.kind in "iu" and pixels.itemsize > 1
+    if is_wide and 0 <= int(pixels.min()) <= int(pixels.max()) < 65536 and not (pixels % 257).any():
+        return (pixels // 257).astype(np.uint8)
+    return pixels[..., 0] if pixels.ndim == 3 and (pixels == pixels[..., :1]).all() else pixels
+
+
+def colour_bytes(pixels: np.ndarray) -> np.ndarray:
+    """Deep colour as bytes. Cameras fill 10, 12, 14 or all of a file's 16 bits, and floats run to 1."""
+    peak = float(pixels.max())
+    if pixels.dtype.kind == "f" and peak <= 1:
+        return np.rint(pixels.clip(0) * 255).astype(np.uint8)
+    bits = max(8, int(peak).bit_length())
+    return (pixels.clip(0) // 2 ** (bits + bits % 2 - 8)).astype(np.uint8)

@@ -10,9 +10,11 @@ import numpy as np
 
 from pellucid.core.cases import Failure
 from pellucid.core.corrections import smallest_flip
+from pellucid.core.drawings import Drawing
 from pellucid.core.explanation import Contribution, Explanation
-from pellucid.core.places import Heatmap, Outlines
+from pellucid.core.places import Heatmap, Picture
 from pellucid.core.tables import Cell, Table
+from pellucid.core.variables import Kind
 from pellucid.report.narrative import paper_shares, paragraph
 
 
@@ -27,9 +29,12 @@ def explanation_data(explanation: Explanation) -> dict[str, Any]:
         "score": explanation.score,
         "score_for": favoured,
         "score_against": rival,
-        "threshold": explanation.rule.threshold,
+        "threshold": explanation.threshold,
         "baseline": explanation.baseline,
-        "contributions": [_contribution_data(*pair) for pair in zip(explanation.contributions, shares, strict=True)],
+        "contributions": [
+            _contribution_data(*pair, explanation.picture)
+            for pair in zip(explanation.contributions, shares, strict=True)
+        ],
         "review": explanation.review,
         "review_reasons": list(explanation.review_reasons),
         "notes": list(explanation.notes),
@@ -37,26 +42,42 @@ def explanation_data(explanation: Explanation) -> dict[str, Any]:
     }
     if any(item.concept for item in explanation.evidence):
         data["smallest_flip"] = smallest_flip(explanation)
+    if own := explanation.uncorrected:
+        data["uncorrected"] = {"prediction": own.prediction, "probability": own.probability, "score": own.score}
     return data
 
 
-def _contribution_data(part: Contribution, share: float) -> dict[str, Any]:
+def _contribution_data(part: Contribution, share: float, picture: Picture | None) -> dict[str, Any]:
     item = part.evidence
-    data: dict[str, Any] = {"name": part.name, "value": part.value, "contribution": part.contribution}
-    words = {"meaning": item.meaning, "unit": item.unit, "condition": item.condition}
+    data: dict[str, Any] = {"name": part.name, "kind": item.variable.source, "value": part.value}
+    data["contribution"] = part.contribution
+    words = {"meaning": item.meaning, "unit": item.unit, "region": item.variable.region, "condition": item.condition}
     data |= {key: text for key, text in words.items() if text}
     data["usual"] = {name: list(ends) for name, ends in item.usual.items()}
     if item.concept:
-        data |= {key: getattr(item.concept, key) for key in ("probability", "present", "corrected", "reliability")}
-        data["percentage"] = share
+        data |= {"corrected": item.concept.corrected, "reliability": item.variable.reliability, "percentage": share}
+        if item.variable.kind is Kind.GRADE:
+            data["scale"] = list(item.variable.ends)
+        else:
+            data["probability"] = item.concept.probability
+            data |= {"present": item.concept.present} if item.is_yes_no else {"levels": list(item.variable.levels)}
     if isinstance(item.place, Heatmap):
         data["map"] = {"box": list(item.place.box), "values": item.place.values.astype(float).round(3).tolist()}
-    if isinstance(item.place, Outlines):
+    if isinstance(item.place, Drawing):
         data["slices"] = [
             {"slice": int(at) + 1, "contribution": float(item.place.slice_shares[at] * part.contribution)}
             for at in np.flatnonzero(item.place.slice_shares)
         ]
+        if calipers := [
+            _caliper_data(at, ends, picture) for at, found in item.place.calipers.items() for ends in found
+        ]:
+            data["calipers"] = calipers
     return data
+
+
+def _caliper_data(index: int, ends: np.ndarray, picture: Picture | None) -> dict[str, Any]:
+    placed = picture.to_patient(index, ends) if picture else None
+    return {"slice": int(index) + 1, "ends": ends.tolist(), "patient": None if placed is None else placed.tolist()}
 
 
 def to_json(data: Any) -> str:

@@ -16,6 +16,8 @@ METRIC_TITLES = {
     "brier": "Brier score",
     "expected_calibration_error": "Expected calibration error",
     "concept_auc": "Mean concept AUC",
+    "concept_spearman": "Mean Spearman's correlation of graded concepts",
+    "concept_balanced_accuracy": "Mean balanced accuracy of concepts with levels",
 }
 
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pellucid.core.decision import softmax
-from pellucid.core.explanation import Contribution, Explanation
-from pellucid.core.wording import amount, span
+from pellucid.core.explanation import Contribution, Evidence, Explanation
+from pellucid.core.variables import Kind
+from pellucid.core.wording import amount, lower_first, span
 
 _WORTH_A_MENTION = 0.05
 _MOST_MENTIONED = 3
@@ -30,24 +31,47 @@ def paper_shares(explanation: Explanation) -> list[float]:
     return list((100 * softmax(given)).tolist()) if len(given) else []
 
 
+def value_in_words(item: Evidence) -> str:
+    if item.value is None:
+        return "not known"
+    if isinstance(item.value, str):
+        return item.value
+    if item.variable.kind is Kind.GRADE:
+        return f"{item.value:.1f} on a scale of {span(*item.variable.ends)}"
+    return (item.variable.zero_means if item.value == 0 else "") or amount(item.value, item.unit)
+
+
+def usual_in_words(item: Evidence, name: str) -> str:
+    """A class's middle 80%."""
+    low, high = item.usual[name]
+    if item.variable.kind is Kind.GRADE:
+        low, high = round(low, 1), round(high, 1)
+    return (item.variable.zero_means if high == 0 else "") or span(low, high, item.unit)
+
+
+def decision_in_words(explanation: Explanation) -> str:
+    return f"{explanation.prediction}, with a probability of {percent(explanation.probability)}"
+
+
 def paragraph(explanation: Explanation) -> str:
-    sentences = [
-        f"The model decides {explanation.prediction}, with a probability of {percent(explanation.probability)}."
-    ]
+    own = explanation.uncorrected or explanation
+    sentences = [f"The model decides {decision_in_words(own)}."]
     if explanation.unfamiliar:
-        sentences = [f"The model would decide {explanation.prediction}, but this case is outside what it knows."]
-    elif explanation.probability < 0.5 and explanation.rule.positive:
-        sentences.append(
-            f"That is under one half, but the threshold is set to miss fewer cases of {explanation.prediction}."
-        )
+        sentences = [f"The model would decide {own.prediction}, but this case is outside what it knows."]
+    if explanation.uncorrected:
+        sentences.append(f"With the reader's corrections, the decision is {decision_in_words(explanation)}.")
+    if not explanation.unfamiliar and explanation.probability < max(explanation.probabilities.values()):
+        likeliest = "That is under one half" if explanation.rule.positive else "Another class is likelier"
+        sentences.append(f"{likeliest}, but the threshold is set to miss fewer cases of {explanation.prediction}.")
     parts = explanation.contributions
-    if any(part.evidence.concept for part in parts):
-        sentences += _concept_sentences(explanation)
-    elif any(part.evidence.condition for part in parts):
-        path = [f"{_lower_first(part.evidence.meaning)} is {part.evidence.condition}" for part in parts]
-        sentences.append(f"The tree's path: {'; then '.join(path)}.")
-    else:
-        sentences += [_feature_sentence(explanation, part) for part in _weightiest(parts)[:_MOST_MENTIONED]]
+    if path := [part.evidence for part in parts if part.evidence.condition]:
+        steps = (f"{lower_first(item.variable.title)} is {item.condition}" for item in path)
+        return " ".join([*sentences, f"The tree's path: {'; then '.join(steps)}."])
+    measured = _weightiest([part for part in parts if not part.evidence.is_yes_no and part.contribution])
+    marked = [part for part in measured[_MOST_MENTIONED:] if part.evidence.concept and part.evidence.concept.corrected]
+    sentences += [_value_sentence(explanation, part) for part in (*measured[:_MOST_MENTIONED], *marked)]
+    if yes_no := [part for part in parts if part.evidence.is_yes_no]:
+        sentences += _concept_sentences(explanation, yes_no)
     return " ".join(sentences)
 
 
@@ -59,27 +83,24 @@ def _favoured(explanation: Explanation, part: Contribution) -> str:
     return explanation.rule.classes[explanation.contrast[part.contribution < 0]]
 
 
-def _lower_first(text: str) -> str:
-    return text[:1].lower() + text[1:]
-
-
 def _listed(names: Sequence[str]) -> str:
     # Concept names may hold "and" themselves.
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])}, and {names[-1]}"
 
 
-def _feature_sentence(explanation: Explanation, part: Contribution) -> str:
-    item, favoured = part.evidence, _favoured(explanation, part)
-    usual = f", where it is usually {span(*item.usual[favoured], item.unit)}" if item.usual else ""
-    return f"{item.meaning or item.name}: {amount(item.value, item.unit)}. That points to {favoured}{usual}."
+def _value_sentence(explanation: Explanation, part: Contribution) -> str:
+    item, favoured, title = part.evidence, _favoured(explanation, part), part.evidence.variable.title
+    marked = " (marked by the reader)" if item.concept and item.concept.corrected else ""
+    usual = f", where it is usually {usual_in_words(item, favoured)}" if favoured in item.usual else ""
+    return f"{title[:1].upper()}{title[1:]}: {value_in_words(item)}{marked}. That points to {favoured}{usual}."
 
 
-def _concept_sentences(explanation: Explanation) -> list[str]:
+def _concept_sentences(explanation: Explanation, parts: Sequence[Contribution]) -> list[str]:
     groups: dict[str, list[str]] = {}
     absent, doubtful = [], []
-    for part in _weightiest(explanation.contributions):
+    for part in _weightiest(parts):
         reading = part.evidence.concept
-        assert reading is not None
+        assert reading is not None and reading.probability is not None
         name = part.name + (" (marked by the reader)" if reading.corrected else "")
         if reading.present:
             weighty = abs(part.contribution) >= _WORTH_A_MENTION
@@ -90,9 +111,11 @@ def _concept_sentences(explanation: Explanation) -> list[str]:
         else:
             absent.append(name)
     sentences = [f"Present, {bearing}: {_listed(names)}." for bearing, names in groups.items()]
-    sentences = sentences or ["It scores none of its concepts as present."]
+    only_concepts = len(parts) == len(explanation.evidence)
+    if only_concepts and not groups:
+        sentences.append("It scores none of its concepts as present.")
     if doubtful:
         sentences.append(f"Scored as absent, but with enough doubt to count: {_listed(doubtful)}.")
-    if absent and groups:
+    if absent and (groups or not only_concepts):
         sentences.append(f"Scored as absent: {_listed(absent)}.")
     return sentences

@@ -17,6 +17,7 @@ _MAP_COLOUR = (0, 255, 255)
 _LONG_SIDE = 720
 _MAP_SIDE = 240
 _FRACTION_BITS = 4
+_JAW_PIXELS = 9
 
 
 def _address(image: Image.Image, kind: str, **options: Any) -> str:
@@ -43,18 +44,20 @@ def display_size(picture: Picture, long_side: int = _LONG_SIDE) -> tuple[int, in
     return width, height
 
 
-def outline_address(polygons: Polygons, picture: Picture, colour: tuple[int, int, int]) -> str:
+def marks_address(
+    picture: Picture, colour: tuple[int, int, int], contours: Polygons, lines: Polygons = (), calipers: Polygons = ()
+) -> str:
     width, height = display_size(picture)
     zoom = (width, height) / frame_size(picture)
     # A closing point makes OpenCV draw a one-pixel contour as a dot.
-    lines = [
-        np.rint(((np.vstack([points, points[:1]]) + 0.5) * zoom - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
-        for points in polygons
-    ]
-    canvas = np.zeros((height, width), np.uint8)
-    cv2.polylines(
-        canvas, lines, False, (1,), 3 if zoom.min() > 6 else 2 if len(lines) < 150 else 1, shift=_FRACTION_BITS
-    )
+    closed = [np.vstack([points, points[:1]]) for points in contours]
+    paths = [(points - picture.origin + 0.5) * zoom - 0.5 for points in (*closed, *lines, *calipers)]
+    for start, end in paths[len(paths) - len(calipers) :]:
+        jaw = (end - start)[::-1] * (1, -1) * _JAW_PIXELS / max(float(np.linalg.norm(end - start)), 1e-6)
+        paths += [np.array([tip - jaw, tip + jaw]) for tip in (start, end)]
+    canvas, thickness = np.zeros((height, width), np.uint8), 3 if zoom.min() > 6 else 2 if len(paths) < 150 else 1
+    fixed = [np.rint(points * 2**_FRACTION_BITS).astype(np.int32) for points in paths]
+    cv2.polylines(canvas, fixed, False, (1,), thickness, shift=_FRACTION_BITS)
     image = Image.fromarray(canvas)
     image.putpalette([0, 0, 0, *colour])
     return _address(image, "png", transparency=0, bits=1, compress_level=3)

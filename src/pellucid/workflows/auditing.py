@@ -1,33 +1,31 @@
 """Testing, on a user's own data, whether a model's explanations deserve trust."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from pellucid.core.cases import Case, Cohort, Failure, Split
-from pellucid.core.errors import UsageError
-from pellucid.core.explanation import Explanation
+from pellucid.core.cases import Failure
 from pellucid.core.results import Finding
-from pellucid.core.runner import Runner
-from pellucid.evaluation.summary import separate
+from pellucid.evidence.source import Trial
+from pellucid.model.stability import stability_finding
 from pellucid.report.data import to_json
 from pellucid.report.pages import summary_page
-from pellucid.storage.atomic import check_writable, write_text
-from pellucid.workflows.evaluating import cases_to_score, in_classes_of
+from pellucid.runtime.running import running
+from pellucid.settings.commands import Auditing, Scoring
+from pellucid.settings.fields import parsed
+from pellucid.settings.reading import ReadOptions
+from pellucid.settings.running import Running, Writing
+from pellucid.settings.training import Training
+from pellucid.validation.summary import separate
+from pellucid.workflows.arguments import Data, Location, Names, as_path, cohort_from, public, without_folders
+from pellucid.workflows.held_out import cases_to_score
 from pellucid.workflows.model import Model
-from pellucid.workflows.options import Data, Location, take_data
-from pellucid.workflows.running import running
-
-if TYPE_CHECKING:
-    from pellucid.concepts.classifier import ConceptClassifier
-    from pellucid.contours.classifier import ContourClassifier
+from pellucid.writing.ownership import Outputs
 
 
 @dataclass(frozen=True, eq=False)
-class Audit:
+class AuditResult:
     findings: tuple[Finding, ...]
     failures: tuple[Failure, ...]
 
@@ -35,6 +33,7 @@ class Audit:
         return {finding.name: finding for finding in self.findings}[name]
 
 
+@public(Auditing, Scoring, Training, ReadOptions, Writing, Running)
 def audit(
     model: Model,
     data: Data,
@@ -42,78 +41,45 @@ def audit(
     sample: int = 100,
     seed: int = 0,
     allow_seen: bool = False,
-    **options: Any,
-) -> Audit:
-    """Audit on the test rows, or on every row where there is no split. `out` is a folder to write."""
-    cohort = take_data(data, options)
-    if sample < 1 or seed < 0:
-        raise UsageError("--sample must be 1 or more, and --seed 0 or more.")
-    if out is not None:
-        check_writable(Path(out))
-    with running(options) as runner:
-        # A contour audit measures no accuracy, so training cases cannot flatter it.
-        tested = cases_to_score(model, cohort, runner, allow_seen or model.method == "contours")
-        if model.method == "concepts":
-            result = _audit_concepts(cast("ConceptClassifier", model.classifier), tested, sample, seed, runner)
-        else:
-            training = in_classes_of(model, cohort.where(Split.TRAIN, Split.VALIDATION))
-            result = _audit_contours(
-                cast("ContourClassifier", model.classifier), tested, training, sample, seed, runner
-            )
-    if out is not None:
-        notes = [
-            f"{len(tested) - len(result.failures)} cases were audited.",
-            *tested.notes * (model.method == "concepts"),
-        ]
-        notes += [f"Left out {failure.id}: {failure.reason}" for failure in result.failures]
-        findings = {
-            finding.name: {
-                "title": finding.title,
-                "concern": finding.concern,
-                "meaning": finding.meaning,
-                "figures": finding.figures,
-            }
-            for finding in result.findings
+    *,
+    columns: Mapping[str, str] | None = None,
+    class_map: Mapping[str, str] | None = None,
+    classes: Names = (),
+    series: str | int | None = None,
+    spacing: str | float | Sequence[float] | None = None,
+    override_spacing: bool = False,
+    intensity: str | None = None,
+    rois: Names | Mapping[str | int, str] = (),
+    paper_split: bool = False,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    device: str = "auto",
+    cache: bool = True,
+    progress: bool = False,
+) -> AuditResult:
+    """Audit `model` on the test rows of `data`, or on all where there is no split. `out` is a folder to write."""
+    given = locals()
+    sample, seed, cohort = parsed(Auditing, given).sample, parsed(Training, given).seed, cohort_from(data, given)
+    outputs = None if out is None else Outputs(as_path(out), "audit", cohort.files, overwrite)
+    if outputs is not None:
+        outputs.claim("audit.json", "report.html")
+    classifier = model.classifier
+    audits = list(dict.fromkeys(item for source in classifier.sources for item in source.audits()))
+    can_flatter = any(item.measures_accuracy for item in audits)
+    with running(parsed(Running, given)) as runner:
+        tested = cases_to_score(model, cohort, runner, allow_seen or not can_flatter)
+        tested, explanations, failures = separate(tested, list(classifier.predict(tested.cases, runner)))
+        sampled = tested.take(np.sort(np.random.default_rng(seed).permutation(len(tested))[:sample])).cases
+        trial = Trial(tested, explanations, sampled, classifier.decide, seed, runner)
+        findings = (stability_finding(classifier.stability), *(found for item in audits for found in item.run(trial)))
+    if outputs is not None:
+        notes = [f"{len(tested)} cases were audited.", *(tested.notes if can_flatter else ())]
+        notes += [f"Left out {failure.id}: {without_folders(failure.reason, cohort)}" for failure in failures]
+        plain = {
+            finding.name: {key: getattr(finding, key) for key in ("title", "concern", "meaning", "figures")}
+            for finding in findings
         }
-        write_text(Path(out) / "audit.json", to_json({"method": model.method, "notes": notes, "findings": findings}))
-        write_text(Path(out) / "report.html", summary_page("Audit", notes, findings=result.findings))
-    return result
-
-
-def _sampled(cohort: Cohort, count: int, seed: int) -> Sequence[Case]:
-    return cohort.take(np.sort(np.random.default_rng(seed).permutation(len(cohort))[:count])).cases
-
-
-def _audit_contours(
-    classifier: "ContourClassifier", tested: Cohort, training: Cohort, sample: int, seed: int, runner: Runner
-) -> Audit:
-    from pellucid.contours.audit import feature_stability, robustness
-
-    tested, _, failures = separate(tested, list(classifier.predict(tested.cases, runner)))
-    stability = feature_stability(classifier, training if training.cases else tested, seed, runner)
-    return Audit((stability, *robustness(classifier, _sampled(tested, sample, seed), seed, runner)), failures)
-
-
-def _audit_concepts(classifier: "ConceptClassifier", tested: Cohort, sample: int, seed: int, runner: Runner) -> Audit:
-    from pellucid.concepts.audit import leakage, maps
-    from pellucid.concepts.seeing import pooled_features
-
-    views = classifier.design.views
-    outcomes: list[Explanation | Failure] = []
-    vectors, shares, areas = [], [], []
-    for case, seen in zip(tested.cases, classifier.eyes.measure(tested.cases, views, runner), strict=True):
-        outcomes.append(seen if isinstance(seen, Failure) else classifier.decide(case.id, seen))
-        if not isinstance(seen, Failure):
-            vectors.append(pooled_features(seen, views))
-            shares.append(maps.share_inside(classifier, seen))
-            areas.append(float(seen.arrays["lesion"].mean(dtype=float)))
-    tested, explanations, failures = separate(tested, outcomes)
-    cases = _sampled(tested, sample, seed)
-    findings = (
-        leakage.leak(tested, explanations, np.stack(vectors), seed),
-        leakage.corrections(tested, explanations),
-        maps.inside_lesion(shares, areas, own_masks=all(case.mask for case in tested.cases)),
-        maps.hiding(classifier, cases, seed, runner),
-        maps.rotation(classifier, cases, runner),
-    )
-    return Audit(findings, failures)
+        outputs.write("audit.json", to_json({"method": ",".join(model.evidence), "notes": notes, "findings": plain}))
+        outputs.write("report.html", summary_page("Audit", notes, findings=findings))
+    return AuditResult(findings, failures)

@@ -2,38 +2,43 @@
 
 import html
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pellucid.core.cases import Case, Failure
-from pellucid.core.classifier import InterpretableClassifier
 from pellucid.core.corrections import corrected, smallest_flip
-from pellucid.core.errors import InputError, UsageError
+from pellucid.core.errors import InputError
 from pellucid.core.explanation import Explanation
-from pellucid.core.runner import Runner
+from pellucid.core.variables import Mark
+from pellucid.model.classifier import Classifier
 from pellucid.report.case_page import case_page
 from pellucid.report.data import explanation_data, to_json
 from pellucid.report.narrative import paragraph
-from pellucid.storage.atomic import write_text
-from pellucid.workflows.options import Location
+from pellucid.runtime.runner import Runner
+from pellucid.settings.running import Writing
+from pellucid.workflows.arguments import Location, as_path, public
+from pellucid.writing.ownership import Outputs, claim_file
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class CaseReport(Explanation):
+    inputs: Sequence[Path] = ()  # files that saving must not replace
+
     @classmethod
-    def of(cls, explanation: Explanation) -> "CaseReport":
-        return cls(*(getattr(explanation, entry.name) for entry in fields(Explanation)))
+    def of(cls, explanation: Explanation, inputs: Sequence[Path] = ()) -> "CaseReport":
+        return cls(**{entry.name: getattr(explanation, entry.name) for entry in fields(Explanation)}, inputs=inputs)
 
     @property
     def text(self) -> str:
         return paragraph(self)
 
-    def correct(self, marks: Mapping[str, bool]) -> "CaseReport":
-        """The decision once these concepts are marked present (True) or absent (False)."""
+    def correct(self, marks: Mapping[str, Mark]) -> "CaseReport":
+        """The decision once these concepts are marked present (True) or absent (False), or with a grade or level."""
         return corrected(self, marks)
 
-    def smallest_flip(self) -> dict[str, bool] | None:
+    def smallest_flip(self) -> dict[str, Mark] | None:
         """The fewest marks that would change the decision, or None where none can."""
         return smallest_flip(self)
 
@@ -43,11 +48,11 @@ class CaseReport(Explanation):
     def to_html(self) -> str:
         return case_page(self)
 
-    def save(self, path: Location) -> None:
-        ending = Path(path).suffix.lower()
-        if ending not in (".html", ".json"):
-            raise UsageError(f"{path}: an explanation is saved as .html or .json. Change the ending.")
-        write_text(Path(path), self.to_html() if ending == ".html" else to_json(self.to_dict()))
+    @public(Writing)
+    def save(self, path: Location, *, overwrite: bool = False) -> None:
+        """Write the report to `path`, as .html or .json."""
+        write = claim_file(as_path(path), "explanation", (".html", ".json"), self.inputs, overwrite)
+        write(self.to_html() if Path(path).suffix.lower() == ".html" else to_json(self.to_dict()))
 
     def __repr__(self) -> str:
         return f"<CaseReport {self.id}: {self.prediction}, probability {self.probability:.2f}>"
@@ -60,25 +65,23 @@ class CaseReport(Explanation):
 
 
 def write_case_pages(
-    classifier: InterpretableClassifier, pages: Sequence[tuple[Case, Path]], runner: Runner
+    classifier: Classifier, pages: Sequence[tuple[Case, str]], outputs: Outputs, runner: Runner
 ) -> list[Explanation | Failure]:
-    """Each case's report at its path. The explanations come back without their pictures."""
+    """Each case's report under its file name. The explanations come back without their pictures."""
     outcomes = []
     rendered = runner.map(partial(_rendered, classifier, runner.alone()), pages, "Writing case reports")
-    for (_, path), (outcome, page) in zip(pages, rendered, strict=True):
+    for (_, name), (outcome, page) in zip(pages, rendered, strict=True):
         if page:
-            write_text(path, page)
+            outputs.write(name, page)
         outcomes.append(outcome)
     return outcomes
 
 
-def _rendered(
-    classifier: InterpretableClassifier, runner: Runner, page: tuple[Case, Path]
-) -> tuple[Explanation | Failure, str]:
-    case, path = page
+def _rendered(classifier: Classifier, runner: Runner, page: tuple[Case, str]) -> tuple[Explanation | Failure, str]:
+    case, name = page
     try:
         report = CaseReport.of(classifier.explain(case, runner))
     except InputError as error:
         return Failure(case.id, str(error)), ""
     bare = replace(report, picture=None, evidence=tuple(replace(item, place=None) for item in report.evidence))
-    return bare, to_json(report.to_dict()) if path.suffix == ".json" else report.to_html()
+    return bare, to_json(report.to_dict()) if name.endswith(".json") else report.to_html()

@@ -1,7 +1,8 @@
 """The demo: every installed method, from training to explanations, on synthetic images."""
 
+import tempfile
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,54 +10,88 @@ from pellucid.core.errors import DownloadError
 from pellucid.core.extras import has_extra
 from pellucid.core.tables import Cell, Table
 from pellucid.report.pages import summary_page
-from pellucid.storage.atomic import check_writable, write_text
-from pellucid.storage.names import file_names
+from pellucid.settings.fields import parsed
+from pellucid.settings.running import Running, Writing
+from pellucid.settings.training import Training
 from pellucid.synthetic.chests import write_chests
 from pellucid.synthetic.lesions import write_lesions
+from pellucid.workflows.arguments import Location, as_path, log, public
+from pellucid.workflows.checking import read_data
 from pellucid.workflows.evaluating import evaluate
-from pellucid.workflows.options import Location, log, read_data
 from pellucid.workflows.training import train
+from pellucid.writing.names import file_names
+from pellucid.writing.ownership import Outputs
 
 _SYNTHETIC = "Every image here is synthetic. The figures show that the software works, and say nothing of patients."
-_DEMOS: dict[str, tuple[str, Callable[[Path, int, int], Path], int, dict[str, Any]]] = {
-    "contours": ("Contour features on synthetic chest phantoms", write_chests, 48, {}),
-    "concepts": (
+
+
+@dataclass(frozen=True)
+class _Demo:
+    title: str
+    write: Callable[[Path, int, int], Path]
+    count: int
+    options: dict[str, Any] = field(default_factory=dict)
+    extra: str | None = None
+
+
+_DEMOS = {
+    "contours": _Demo("Contour features on synthetic chest phantoms", write_chests, 48, {"method": "contours"}),
+    "concepts": _Demo(
         "Concept network on synthetic skin lesions",
         write_lesions,
         80,
         {"backbone": "resnet18.a1_in1k", "losses": {"mapping": 0}},
+        extra="concepts",
     ),
 }
 
 
-def demo(out: Location, seed: int = 0, **options: Any) -> Path:
+@public(Training, Writing, Running)
+def demo(
+    out: Location,
+    seed: int = 0,
+    *,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    device: str = "auto",
+    cache: bool = True,
+    progress: bool = False,
+) -> Path:
     """Write data, models and reports into the folder `out`, and return the page to open."""
-    folder = Path(out)
-    check_writable(folder)
+    given = locals()
+    seed, shared = parsed(Training, given).seed, {**asdict(parsed(Running, given)), "overwrite": overwrite}
+    outputs = Outputs(as_path(out), "demo", overwrite=overwrite)
+    outputs.claim("index.html")
     skipped, links = [], {}
     rows: list[tuple[Cell, ...]] = []
-    for method, (title, write, count, recipe) in _DEMOS.items():
-        if method == "concepts" and not has_extra("concepts"):
-            skipped.append("The concept method was left out: it needs the 'concepts' extra, which is not installed.")
+    for name, part in _DEMOS.items():
+        if part.extra and not has_extra(part.extra):
+            skipped.append(f"{part.title}: left out, as it needs the '{part.extra}' extra, which is not installed.")
             continue
-        log.info(f"{title}.")
-        cohort = replace(read_data(write(folder / f"{method}-data", count, seed)), notes=(_SYNTHETIC,))
+        log.info(f"{part.title}.")
+        cohort = replace(read_data(_write_data(outputs, f"{name}-data", part, seed)), notes=(_SYNTHETIC,))
         try:
-            model = train(cohort, seed=seed, **recipe, **options)
-        except DownloadError as error:
-            skipped.append(f"The concept method was left out. {error}")
+            model = train(cohort, outputs.folder / f"{name}.pellucid", seed=seed, **part.options, **shared)
+        except DownloadError:
+            skipped.append(f"{part.title}: left out, as its pretrained weights could not be downloaded.")
             continue
-        model.save(folder / f"{method}.pellucid")
-        evaluation = evaluate(model, cohort, folder / method, **options)
-        rows.append((title, len(evaluation.cases), *(evaluation.metrics[name].value for name in ("auc", "accuracy"))))
-        names = file_names([case.id for case in evaluation.cases])
-        examples = {
-            f"A case of {case.label}": f"{method}/cases/{name}.html"
-            for case, name in zip(evaluation.cases, names, strict=True)
-        }
-        links[title] = {**examples, "The evaluation, the whole model and every test case": f"{method}/report.html"}
+        evaluation = evaluate(model, cohort, outputs.folder / name, **shared)
+        rows.append(
+            (part.title, len(evaluation.cases), *(evaluation.metrics[key].value for key in ("auc", "accuracy")))
+        )
+        pages = zip(evaluation.cases, file_names([case.id for case in evaluation.cases]), strict=True)
+        examples = {f"A case of {case.label}": f"{name}/cases/{page}.html" for case, page in pages}
+        links[part.title] = {**examples, "The evaluation, the whole model and every test case": f"{name}/report.html"}
     for note in skipped:
         log.warning(note)
     results = Table("Results on synthetic test cases", ("Demo", "Cases", "AUC", "Accuracy"), tuple(rows))
-    write_text(folder / "index.html", summary_page("Pellucid demo", [_SYNTHETIC, *skipped], [results], links=links))
-    return folder / "index.html"
+    return outputs.write("index.html", summary_page("Pellucid demo", [_SYNTHETIC, *skipped], [results], links=links))
+
+
+def _write_data(outputs: Outputs, folder: str, part: _Demo, seed: int) -> Path:
+    with tempfile.TemporaryDirectory() as scratch:
+        sheet = part.write(Path(scratch), part.count, seed)
+        for file in Path(scratch).iterdir():
+            outputs.write(f"{folder}/{file.name}", file.read_bytes())
+    return outputs.folder / folder / sheet.name

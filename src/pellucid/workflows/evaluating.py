@@ -1,143 +1,174 @@
 """Scoring a model on test cases, or a method by cross-validation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
-from typing import Any
 
-from pellucid.core.cases import Cohort, Failure, Split
-from pellucid.core.classes import find_name, folded
-from pellucid.core.classifier import InterpretableClassifier, Learner
-from pellucid.core.errors import InputError, UsageError
+from pellucid.core.cases import Case, Cohort, Failure, Split
+from pellucid.core.classes import find_concept
+from pellucid.core.errors import UsageError
 from pellucid.core.explanation import Explanation
 from pellucid.core.results import Evaluation
-from pellucid.core.runner import Runner
 from pellucid.core.tables import Table
-from pellucid.evaluation.summary import summarise
+from pellucid.model.classifier import Classifier
+from pellucid.model.tables import whole_model
 from pellucid.report.data import prediction_table, to_csv, to_json
 from pellucid.report.evaluation_page import evaluation_page, worst_first
-from pellucid.storage.atomic import check_not_input, check_writable, write_text
-from pellucid.storage.names import file_names
+from pellucid.runtime.runner import Runner
+from pellucid.runtime.running import running
+from pellucid.settings.commands import Scoring
+from pellucid.settings.fields import parsed
+from pellucid.settings.reading import ReadOptions
+from pellucid.settings.running import Running, Writing
+from pellucid.settings.training import Training
+from pellucid.validation.crossing import cross_validate
+from pellucid.validation.folds import grouped_folds
+from pellucid.validation.summary import summarise
+from pellucid.workflows.arguments import Data, Location, Names, Triple, as_path, cohort_from, public, without_folders
 from pellucid.workflows.case_report import write_case_pages
-from pellucid.workflows.checking import readable, refuse
-from pellucid.workflows.folds import cross_validate, outer_folds
-from pellucid.workflows.inspection import inspect_cases
+from pellucid.workflows.held_out import cases_to_score, notes_on_folds
 from pellucid.workflows.model import Model
-from pellucid.workflows.options import Data, Location, Recipe, listed, take, take_data
-from pellucid.workflows.problems import label_problems, split_problems, with_copies_joined
-from pellucid.workflows.running import running
 from pellucid.workflows.training import plan_task
+from pellucid.writing.names import file_names
+from pellucid.writing.ownership import Outputs
 
-DEFAULT_REPORTS = 400
 
-
+@public(Scoring, ReadOptions, Writing, Running)
 def evaluate(
     model: Model,
     data: Data,
     out: Location | None = None,
-    by: str | Sequence[str] = (),
-    reports: int = DEFAULT_REPORTS,
+    by: Names = (),
+    reports: int = 400,
     allow_seen: bool = False,
-    **options: Any,
+    *,
+    columns: Mapping[str, str] | None = None,
+    class_map: Mapping[str, str] | None = None,
+    classes: Names = (),
+    series: str | int | None = None,
+    spacing: str | float | Sequence[float] | None = None,
+    override_spacing: bool = False,
+    intensity: str | None = None,
+    rois: Names | Mapping[str | int, str] = (),
+    paper_split: bool = False,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    device: str = "auto",
+    cache: bool = True,
+    progress: bool = False,
 ) -> Evaluation:
-    """Score on the test rows, or on every row where there is no split. `out` is a folder to write."""
-    cohort = take_data(data, options)
-    columns = _checked_request(cohort, by, out)
-    with running(options) as runner:
-        cohort = cases_to_score(model, cohort, runner, allow_seen)
+    """Score `model` on the test rows of `data`, or on all where there is no split. `out` is a folder to write."""
+    given = locals()
+    scoring, cohort = parsed(Scoring, given), cohort_from(data, given)
+    columns_asked, outputs = _subgroup_columns(cohort, scoring), _claimed(out, cohort, overwrite)
+    with running(parsed(Running, given)) as runner:
+        cohort = cases_to_score(model, cohort, runner, scoring.allow_seen)
         outcomes = list(model.classifier.predict(cohort.cases, runner))
-        evaluation = summarise(cohort, outcomes, columns)
-        if out is not None:
-            links = _write_cases(Path(out), evaluation, [model.classifier] * len(evaluation.cases), reports, runner)
-            _write(Path(out), "Evaluation", cohort, outcomes, evaluation, model.describe(), links)
+        evaluation = summarise(cohort, outcomes, columns_asked)
+        if outputs is not None:
+            judges = [model.classifier] * len(evaluation.cases)
+            links = _write_cases(outputs, evaluation, judges, scoring.reports, runner)
+            _write(outputs, "Evaluation", cohort, outcomes, evaluation, model.describe(), links)
     return evaluation
 
 
+@public(Scoring, Training, ReadOptions, Writing, Running)
 def crossval(
     data: Data,
     out: Location | None = None,
     folds: int = 5,
-    by: str | Sequence[str] = (),
-    reports: int = DEFAULT_REPORTS,
-    **options: Any,
+    by: Names = (),
+    reports: int = 400,
+    *,
+    allow_seen: bool = False,
+    evidence: Names = (),
+    method: str | None = None,
+    covariates: Names = (),
+    preset: str = "default",
+    head: str = "linear",
+    seed: int = 0,
+    positive: str | None = None,
+    sensitivity: float | None = None,
+    region: str = "auto",
+    size: Triple | None = None,
+    concepts_from: Location | None = None,
+    backbone: Names = (),
+    masking: str | None = None,
+    epochs: Triple | None = None,
+    losses: Mapping[str, float] | None = None,
+    word_vectors: Location | None = None,
+    segmenter: Location | None = None,
+    columns: Mapping[str, str] | None = None,
+    class_map: Mapping[str, str] | None = None,
+    classes: Names = (),
+    series: str | int | None = None,
+    spacing: str | float | Sequence[float] | None = None,
+    override_spacing: bool = False,
+    intensity: str | None = None,
+    rois: Names | Mapping[str | int, str] = (),
+    paper_split: bool = False,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    device: str = "auto",
+    cache: bool = True,
+    progress: bool = False,
 ) -> Evaluation:
-    """Stratified cross-validation, grouped by patient, without the test rows. `out` is a folder to write."""
-    cohort, recipe = take_data(data, options), take(options, Recipe)
-    columns = _checked_request(cohort, by, out)
-    with running(options) as runner:
-        task = plan_task(cohort, recipe, runner)
-        drawn = outer_folds(task.cohort, folds, recipe.seed)
-        learner: Learner[InterpretableClassifier] = task.learner
-        result = cross_validate(learner, task.cohort, drawn, runner)
-        note = f"Each case was scored by the one of {len(drawn)} models that saw no case of its patient."
-        evaluation = summarise(replace(task.cohort, notes=(note, *task.cohort.notes)), result.outcomes, columns)
-        if out is not None:
+    """Cross-validate on `data`, stratified and by patient, without its test rows. `out` is a folder to write."""
+    given = locals()
+    scoring, settings, cohort = parsed(Scoring, given), parsed(Training, given), cohort_from(data, given)
+    columns_asked, outputs = _subgroup_columns(cohort, scoring), _claimed(out, cohort, overwrite)
+    with running(parsed(Running, given)) as runner:
+        task = plan_task(cohort, settings, runner)
+        drawn = grouped_folds(task.cohort, scoring.folds, settings.seed)
+        notes = notes_on_folds(task, len(drawn), scoring.allow_seen, runner)
+        result = cross_validate(task.learner, task.cohort, drawn, runner)
+        evaluation = summarise(replace(task.cohort, notes=notes), result.outcomes, columns_asked)
+        if outputs is not None:
             judge = {
                 row: fitted
                 for fitted, (_, held) in zip(result.classifiers, drawn, strict=True)
                 for row in held.tolist()
             }
             judges = [judge[row] for row, outcome in enumerate(result.outcomes) if isinstance(outcome, Explanation)]
-            links = _write_cases(Path(out), evaluation, judges, reports, runner)
-            first = replace(result.classifiers[0].describe(), title="The whole model of the first fold")
-            _write(Path(out), "Cross-validation", task.cohort, result.outcomes, evaluation, first, links)
+            links = _write_cases(outputs, evaluation, judges, scoring.reports, runner)
+            first = replace(whole_model(result.classifiers[0]), title="The whole model of the first fold")
+            _write(outputs, "Cross-validation", task.cohort, result.outcomes, evaluation, first, links)
     return evaluation
 
 
-def in_classes_of(model: Model, cohort: Cohort) -> Cohort:
-    labels = {case.label for case in cohort.cases if case.label}
-    spelling = {name: find_name(name, model.classes) for name in labels}
-    if unknown := sorted(name for name, known in spelling.items() if known is None):
-        raise UsageError(
-            f"The data has classes that the model lacks: {', '.join(unknown)}. The model's are "
-            f"{', '.join(model.classes)}. Rename them with --map-class THEIRS=OURS, or keep some with --classes."
-        )
-    cases = tuple(replace(case, label=case.label and spelling[case.label]) for case in cohort.cases)
-    return replace(cohort, cases=cases, classes=model.classes)
-
-
-def cases_to_score(model: Model, cohort: Cohort, runner: Runner, allow_seen: bool) -> Cohort:
-    """The test rows, in the model's classes, refused where they would flatter it."""
-    test = cohort.where(Split.TEST, None)
-    if not test.cases:
-        raise InputError("The data has a split and no test rows. Mark some 'test', or remove the 'split' column.")
-    test = in_classes_of(model, test)
-    seen = readable(inspect_cases(test.cases, runner))
-    refuse([*label_problems(test, seen), *(() if allow_seen else split_problems(cohort, {}))])
-    trained = [test.cases[row].id for row, item in seen.items() if model.provenance.was_trained_on(item.content)]
-    if trained and not allow_seen:
-        raise InputError(
-            f"The model was trained on {len(trained)} of these {len(test)} cases, such as '{trained[0]}', so its "
-            "figures would be too good. Give other cases, use 'pellucid crossval', or insist with --allow-seen."
-        )
-    warning = f"Warning: the model was trained on {len(trained)} of these cases, so these figures are too good."
-    return replace(with_copies_joined(test, seen), notes=test.notes + (warning,) * bool(trained))
-
-
-def _checked_request(cohort: Cohort, by: str | Sequence[str], out: Location | None) -> list[str]:
-    if out is not None:
-        check_writable(Path(out))
-        check_not_input(Path(out) / "predictions.csv", cohort.sheets)
-    columns = [folded(name) for name in listed(by)]
+def _subgroup_columns(cohort: Cohort, scoring: Scoring) -> list[str]:
     known = sorted({column for case in cohort.cases for column in case.columns})
-    for name in (name for name in columns if find_name(name, known) is None):
+    for name in (name for name in scoring.by if find_concept(name, known) is None):
         raise UsageError(f"--by: the data has no further column '{name}'. It has: {', '.join(known) or 'none'}.")
-    return [find_name(name, known) or name for name in columns]
+    return [find_concept(name, known) or name for name in scoring.by]
+
+
+def _claimed(out: Location | None, cohort: Cohort, overwrite: bool) -> Outputs | None:
+    if out is None:
+        return None
+    outputs = Outputs(as_path(out), "evaluation", cohort.files, overwrite)
+    outputs.claim("predictions.csv", "metrics.json", "report.html", *_page_names(cohort.where(Split.TEST, None).cases))
+    return outputs
+
+
+def _page_names(cases: Sequence[Case]) -> list[str]:
+    return [f"cases/{name}.html" for name in file_names([case.id for case in cases])]
 
 
 def _write_cases(
-    folder: Path, evaluation: Evaluation, judges: list[InterpretableClassifier], most: int, runner: Runner
+    outputs: Outputs, evaluation: Evaluation, judges: list[Classifier], most: int, runner: Runner
 ) -> dict[int, str]:
-    names = file_names([case.id for case in evaluation.cases])
-    links = {row: f"cases/{names[row]}.html" for row in worst_first(evaluation)[: max(most, 0)]}
+    names = _page_names(evaluation.cases)
+    links = {row: names[row] for row in worst_first(evaluation)[:most]}
     for judge in dict.fromkeys(judges):
-        pages = [(evaluation.cases[row], folder / link) for row, link in links.items() if judges[row] is judge]
-        write_case_pages(judge, pages, runner)
+        pages = [(evaluation.cases[row], link) for row, link in links.items() if judges[row] is judge]
+        write_case_pages(judge, pages, outputs, runner)
     return links
 
 
 def _write(
-    folder: Path,
+    outputs: Outputs,
     title: str,
     cohort: Cohort,
     outcomes: Sequence[Explanation | Failure],
@@ -146,6 +177,8 @@ def _write(
     links: dict[int, str],
 ) -> None:
     labels = [case.label for case in cohort.cases]
-    write_text(folder / "predictions.csv", to_csv(prediction_table(outcomes, cohort.classes, labels)))
-    write_text(folder / "metrics.json", to_json({name: asdict(found) for name, found in evaluation.metrics.items()}))
-    write_text(folder / "report.html", evaluation_page(title, evaluation, [model], links))
+    outputs.write("predictions.csv", to_csv(prediction_table(outcomes, cohort.classes, labels)))
+    outputs.write("metrics.json", to_json({name: asdict(found) for name, found in evaluation.metrics.items()}))
+    failures = tuple(Failure(item.id, without_folders(item.reason, cohort)) for item in evaluation.failures)
+    outputs.write("report.html", evaluation_page(title, replace(evaluation, failures=failures), [model], links))
+    outputs.remove_stale()

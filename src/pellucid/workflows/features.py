@@ -1,22 +1,30 @@
-"""Contour features as a table."""
+"""Measurements and contour features as a table."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from pellucid.core.cases import Case, Failure
+from pellucid.core.cases import Case, Cohort, Failure
+from pellucid.evidence.contours.gauge import ContourGauge
+from pellucid.evidence.measurements.gauge import MeasurementGauge
+from pellucid.evidence.observing import observe
+from pellucid.evidence.scans.forms import ScanForm
+from pellucid.evidence.scans.gauge import Gauge, form_of
 from pellucid.report.data import number_lines
-from pellucid.storage.atomic import check_not_input, check_writable, write_lines
-from pellucid.workflows.learners import make_extraction
-from pellucid.workflows.options import Data, Location, Recipe, take_inputs
-from pellucid.workflows.running import running
+from pellucid.runtime.runner import Measurement
+from pellucid.runtime.running import running
+from pellucid.settings.fields import parsed
+from pellucid.settings.reading import ReadOptions
+from pellucid.settings.running import Running, Writing
+from pellucid.settings.training import Training
+from pellucid.workflows.arguments import Input, Location, Names, Triple, as_path, cohort_from_inputs, public
+from pellucid.writing.ownership import claim_file
 
 
 @dataclass(frozen=True, eq=False)
 class FeatureTable:
-    """A row a case. A value is NaN where the case failed, or is in other units than the column."""
+    """A row a case. A value is NaN where the case failed, or the column does not apply to it."""
 
     ids: list[str]
     columns: list[str]
@@ -25,36 +33,71 @@ class FeatureTable:
     failures: list[Failure]
 
 
+@public(Training, ReadOptions, Writing, Running)
 def features(
-    *inputs: Data | Case,
+    *inputs: Input | Iterable[Input],
     out: Location | None = None,
     preset: str = "default",
-    size: str | tuple[int, int, int] | None = None,
-    region: str | None = None,
-    **options: Any,
+    size: Triple | None = None,
+    region: str = "auto",
+    mask: Location | None = None,
+    roi: str | int | None = None,
+    columns: Mapping[str, str] | None = None,
+    class_map: Mapping[str, str] | None = None,
+    classes: Names = (),
+    series: str | int | None = None,
+    spacing: str | float | Sequence[float] | None = None,
+    override_spacing: bool = False,
+    intensity: str | None = None,
+    rois: Names | Mapping[str | int, str] = (),
+    paper_split: bool = False,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    device: str = "auto",
+    cache: bool = True,
+    progress: bool = False,
 ) -> FeatureTable:
-    """Unscaled features. `out` is a CSV file to write."""
-    cohort = take_inputs(inputs, options)
-    extraction = make_extraction(Recipe(preset=preset, size=size, region=region))
-    if out is not None:
-        check_writable(Path(out), ending=".csv")
-        check_not_input(Path(out), cohort.files)
-    with running(options) as runner:
-        outcomes = list(extraction.extract(cohort.cases, runner))
-    position: dict[str, int] = {}
-    places = {
-        scale: np.array(
-            [position.setdefault(feature.name, len(position)) for feature in extraction.features.catalogue(scale)]
-        )
-        for scale in dict.fromkeys(outcome.scale for outcome in outcomes if not isinstance(outcome, Failure))
-    }
-    values = np.full((len(cohort), len(position)), np.nan)
-    for row, outcome in zip(values, outcomes, strict=True):
-        if not isinstance(outcome, Failure):
-            row[places[outcome.scale]] = outcome.values
-    notes = [outcome.reason if isinstance(outcome, Failure) else " ".join(outcome.notes) for outcome in outcomes]
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-    table = FeatureTable([case.id for case in cohort.cases], list(position), values, notes, failures)
-    if out is not None:
-        write_lines(Path(out), number_lines(table.ids, table.columns, values, notes))
+    """The unscaled contour features and measurements of `inputs`. `out` is a CSV file to write."""
+    given = locals()
+    cohort, contours = cohort_from_inputs(inputs, given), ContourGauge.of(parsed(Training, given))
+    gauges: list[Gauge] = [contours] if contours.reads_whole else [contours, MeasurementGauge(contours.region)]
+    write = out and claim_file(as_path(out), "table of features", (".csv",), cohort.files, overwrite)
+    with running(parsed(Running, given)) as runner:
+        found = observe([gauge.observer for gauge in gauges], cohort.cases, runner)
+        outcomes = [_unless_refused(contours, case, outcome) for case, outcome in zip(cohort.cases, found, strict=True)]
+    table = _tabulated(gauges, cohort, outcomes)
+    if write:
+        write(number_lines(table.ids, table.columns, table.values, table.notes))
     return table
+
+
+def _unless_refused(gauge: Gauge, case: Case, outcome: list[Measurement] | Failure) -> list[Measurement] | Failure:
+    objection = "" if isinstance(outcome, Failure) else gauge.objection(form_of(outcome[0]))
+    return Failure(case.id, f"{case.path}: {objection}") if objection else outcome
+
+
+def _tabulated(
+    gauges: Sequence[Gauge], cohort: Cohort, outcomes: Sequence[list[Measurement] | Failure]
+) -> FeatureTable:
+    measured = {row: outcome for row, outcome in enumerate(outcomes) if not isinstance(outcome, Failure)}
+    position: dict[str, int] = {}
+    cells = []
+    for at, gauge in enumerate(gauges):
+        places: dict[ScanForm, np.ndarray] = {}
+        for row, parts in measured.items():
+            if (form := form_of(parts[at])) not in places:
+                names = (variable.name for variable in gauge.variables(form))
+                places[form] = np.array([position.setdefault(name, len(position)) for name in names], dtype=int)
+            cells.append((row, places[form], parts[at].arrays["values"]))
+    values = np.full((len(cohort), len(position)), np.nan)
+    for row, columns, found in cells:
+        values[row, columns] = found
+    notes = [
+        outcome.reason
+        if isinstance(outcome, Failure)
+        else " ".join(dict.fromkeys(note for part in outcome for note in part.notes))
+        for outcome in outcomes
+    ]
+    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    return FeatureTable([case.id for case in cohort.cases], list(position), values, notes, failures)

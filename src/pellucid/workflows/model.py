@@ -1,42 +1,60 @@
 """A trained model, as a user holds it."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
 
-from pellucid.core.cases import Case, Cohort, Failure
-from pellucid.core.classifier import InterpretableClassifier, ModelState
-from pellucid.core.errors import ModelFileError, UsageError
+from pellucid.core.cases import Cohort, Failure
+from pellucid.core.errors import UsageError
 from pellucid.core.explanation import Explanation
-from pellucid.core.extras import require_extra
 from pellucid.core.tables import Table
+from pellucid.evidence.source import NO_ONNX, Layer, Source
+from pellucid.evidence.subject import Subject
+from pellucid.model.classifier import Classifier
+from pellucid.model.file import model_bytes, read_model
+from pellucid.model.heads import LinearHead
+from pellucid.model.provenance import Provenance
+from pellucid.model.tables import whole_model
 from pellucid.report.data import prediction_table, to_csv
 from pellucid.report.pages import summary_page
-from pellucid.storage.atomic import check_not_input, check_writable, write_text
-from pellucid.storage.model_file import read_model, rebuilding, write_model
-from pellucid.storage.names import file_names
+from pellucid.runtime.running import running
+from pellucid.settings.commands import Explaining
+from pellucid.settings.fields import parsed
+from pellucid.settings.reading import LoneCovariates, ReadOptions
+from pellucid.settings.running import Running, Writing
+from pellucid.workflows.arguments import (
+    Given,
+    Input,
+    Location,
+    Names,
+    as_path,
+    cohort_from_inputs,
+    public,
+    without_folders,
+)
 from pellucid.workflows.case_report import CaseReport, write_case_pages
-from pellucid.workflows.options import Data, Location, one_of, refuse_unknown, take_inputs
-from pellucid.workflows.provenance import Provenance
-from pellucid.workflows.running import running
-
-if TYPE_CHECKING:
-    from pellucid.concepts.classifier import ConceptClassifier
+from pellucid.workflows.covariates import require_columns, with_given_values, with_plain_numbers
+from pellucid.writing.container import claim_container
+from pellucid.writing.names import file_names
+from pellucid.writing.ownership import Outputs, claim_file
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    classifier: InterpretableClassifier
+    classifier: Classifier
     provenance: Provenance
+    trained_from: tuple[Path, ...] = ()  # never saved: files that saving must not replace
 
     def __repr__(self) -> str:
-        return f"<Model {self.method}: {', '.join(self.classes)}; {self.provenance.case_count} training cases>"
+        return f"<Model of {', '.join(self.evidence)}: {', '.join(self.classes)}; {self.provenance.case_count} cases>"
 
     @property
-    def method(self) -> str:
-        return str(self.provenance.options["method"])
+    def evidence(self) -> tuple[str, ...]:
+        """The kinds that it reads."""
+        return self.classifier.kinds
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -44,103 +62,185 @@ class Model:
         return self.classifier.rule.classes
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        """What training showed, such as that size alone does as well."""
+        return self.classifier.notes
+
+    @property
     def history(self) -> list[dict[str, Any]]:
-        """A concept model's losses, by stage and epoch."""
-        return list(getattr(self.classifier, "history", []))
+        """A concept network's losses, by stage and epoch."""
+        return [dict(record) for source in self.classifier.sources for record in source.history]
 
     def describe(self) -> Table:
         """The whole model in one table."""
-        return self.classifier.describe()
+        return whole_model(self.classifier)
 
-    def save(self, path: Location) -> None:
-        write_model(Path(path), self.classifier.state(), asdict(self.provenance))
+    @public(Writing)
+    def save(self, path: Location, *, overwrite: bool = False) -> None:
+        """Write the model to `path`, as one file."""
+        claim_container(as_path(path), "model", self.trained_from, overwrite)(
+            model_bytes(self.classifier, self.provenance)
+        )
 
-    def predict(self, *inputs: Data | Case, out: Location | None = None, **options: Any) -> list[CaseReport | Failure]:
-        """One outcome a case, without pictures. `out` is a CSV file to write."""
-        cohort = take_inputs(inputs, options)
-        if out is not None:
-            check_writable(Path(out), ending=".csv")
-            check_not_input(Path(out), cohort.files)
-        with running(options) as runner:
+    @public(ReadOptions, LoneCovariates, Writing, Running)
+    def predict(
+        self,
+        *inputs: Input | Iterable[Input],
+        out: Location | None = None,
+        mask: Location | None = None,
+        roi: str | int | None = None,
+        set: Mapping[str, object] | None = None,
+        columns: Mapping[str, str] | None = None,
+        class_map: Mapping[str, str] | None = None,
+        classes: Names = (),
+        series: str | int | None = None,
+        spacing: str | float | Sequence[float] | None = None,
+        override_spacing: bool = False,
+        intensity: str | None = None,
+        rois: Names | Mapping[str | int, str] = (),
+        paper_split: bool = False,
+        overwrite: bool = False,
+        jobs: int | None = None,
+        cluster: str | None = None,
+        device: str = "auto",
+        cache: bool = True,
+        progress: bool = False,
+    ) -> list[CaseReport | Failure]:
+        """One outcome for each case of `inputs`, without pictures. `out` is a CSV file to write."""
+        given = locals()
+        cohort = self.with_covariates(cohort_from_inputs(inputs, given), given)
+        files = cohort.files
+        write = out and claim_file(as_path(out), "table of predictions", (".csv",), files, overwrite)
+        with running(parsed(Running, given)) as runner:
             outcomes = [
-                outcome if isinstance(outcome, Failure) else CaseReport.of(outcome)
+                outcome if isinstance(outcome, Failure) else CaseReport.of(outcome, files)
                 for outcome in self.classifier.predict(cohort.cases, runner)
             ]
-        if out is not None:
-            write_text(Path(out), to_csv(prediction_table(outcomes, self.classes)))
+        if write:
+            write(to_csv(prediction_table(outcomes, self.classes)))
         return outcomes
 
-    def explain(self, image: Data | Case, case: str | None = None, **options: Any) -> CaseReport:
-        """One case with its picture: a lone image, or the case of a data set that has this id."""
-        chosen = _one_case(take_inputs([image], options), case)
-        with running(options) as runner:
-            return CaseReport.of(self.classifier.explain(chosen, runner))
+    @public(Explaining, ReadOptions, LoneCovariates, Running)
+    def explain(
+        self,
+        image: Input,
+        case: str | None = None,
+        *,
+        mask: Location | None = None,
+        roi: str | int | None = None,
+        set: Mapping[str, object] | None = None,
+        columns: Mapping[str, str] | None = None,
+        class_map: Mapping[str, str] | None = None,
+        classes: Names = (),
+        series: str | int | None = None,
+        spacing: str | float | Sequence[float] | None = None,
+        override_spacing: bool = False,
+        intensity: str | None = None,
+        rois: Names | Mapping[str | int, str] = (),
+        paper_split: bool = False,
+        jobs: int | None = None,
+        cluster: str | None = None,
+        device: str = "auto",
+        cache: bool = True,
+        progress: bool = False,
+    ) -> CaseReport:
+        """One case with its picture: a lone `image`, or one case of a data set."""
+        given = locals()
+        cohort = with_plain_numbers(cohort_from_inputs([image], given), self.classifier.sheet_columns)
+        (chosen,) = self.with_covariates(_one_case(cohort, parsed(Explaining, given).case), given).cases
+        with running(parsed(Running, given)) as runner:
+            return CaseReport.of(self.classifier.explain(chosen, runner), cohort.files)
 
-    def explain_all(self, data: Data, out: Location, kind: str = "html", **options: Any) -> list[Explanation | Failure]:
-        """Write a file for each case into the folder `out`, with an index. `kind` is html or json."""
-        cohort, folder = take_inputs([data], options), Path(out)
-        check_writable(folder)
-        ending = one_of("--kind", kind, ("html", "json"))
+    @public(Explaining, ReadOptions, LoneCovariates, Writing, Running)
+    def explain_all(
+        self,
+        data: Input,
+        out: Location,
+        kind: str = "html",
+        *,
+        mask: Location | None = None,
+        roi: str | int | None = None,
+        set: Mapping[str, object] | None = None,
+        columns: Mapping[str, str] | None = None,
+        class_map: Mapping[str, str] | None = None,
+        classes: Names = (),
+        series: str | int | None = None,
+        spacing: str | float | Sequence[float] | None = None,
+        override_spacing: bool = False,
+        intensity: str | None = None,
+        rois: Names | Mapping[str | int, str] = (),
+        paper_split: bool = False,
+        overwrite: bool = False,
+        jobs: int | None = None,
+        cluster: str | None = None,
+        device: str = "auto",
+        cache: bool = True,
+        progress: bool = False,
+    ) -> list[Explanation | Failure]:
+        """Write a file for each case of `data` into the folder `out`, with an index."""
+        given = locals()
+        cohort, ending = self.with_covariates(cohort_from_inputs([data], given), given), parsed(Explaining, given).kind
         names = [f"{name}.{ending}" for name in file_names([case.id for case in cohort.cases])]
-        with running(options) as runner:
-            pages = [(case, folder / name) for case, name in zip(cohort.cases, names, strict=True)]
-            outcomes = write_case_pages(self.classifier, pages, runner)
+        outputs = Outputs(as_path(out), "set of explanations", cohort.files, overwrite)
+        outputs.claim("index.html", *names)
+        with running(parsed(Running, given)) as runner:
+            outcomes = write_case_pages(self.classifier, list(zip(cohort.cases, names, strict=True)), outputs, runner)
         links = {
-            f"{number}. {outcome.id}: {outcome.prediction}{', needs review' * outcome.review}": name
+            f"{number}. {outcome.id}: {outcome.prediction}{', needs review' if outcome.review else ''}": name
             for number, (outcome, name) in enumerate(zip(outcomes, names, strict=True), start=1)
             if isinstance(outcome, Explanation)
         }
-        failed = [f"{outcome.id} failed: {outcome.reason}" for outcome in outcomes if isinstance(outcome, Failure)]
-        write_text(folder / "index.html", summary_page("Case reports", failed, links={"Cases": links}))
+        failed = [
+            f"{item.id} failed: {without_folders(item.reason, cohort)}"
+            for item in outcomes
+            if isinstance(item, Failure)
+        ]
+        outputs.write("index.html", summary_page("Case reports", failed, links={"Cases": links}))
+        outputs.remove_stale()
         return outcomes
 
-    def export(self, path: Location) -> None:
-        """Write a concept model as ONNX."""
-        classifier = self._concept_classifier
-        require_extra("onnx", "Export")
-        from pellucid.concepts.export import export_onnx
+    @public(Writing)
+    def export(self, path: Location, *, overwrite: bool = False) -> None:
+        """Write a concept model of photographs to `path`, as ONNX."""
+        head, source = self.classifier.head, self._lone_source
+        if not isinstance(head, LinearHead):
+            raise UsageError(NO_ONNX)
+        write = claim_file(as_path(path), "export", (".onnx",), self.trained_from, overwrite)
+        weights, centres = (
+            np.zeros((len(self.classifier.usual), len(self.classes))),
+            np.zeros(len(self.classifier.usual)),
+        )
+        weights[head.columns], centres[head.columns] = head.weights / head.deviation[:, None], head.mean
+        write(source.to_onnx(Layer(weights, head.baseline, centres), self.classifier.rule))
 
-        check_writable(Path(path), ending=".onnx")
-        export_onnx(classifier, Path(path))
+    @public(ReadOptions)
+    def onnx_input(self, image: Input, *, mask: Location | None = None, roi: str | int | None = None) -> np.ndarray:
+        """The photograph `image` as the exported network takes it: framed, masked, and (1, 3, 224, 224) in 0..1."""
+        (case,) = _one_case(cohort_from_inputs([image], locals()), None).cases
+        return self._lone_source.onnx_input(Subject(case))
 
-    def onnx_input(self, image: Location | Case, **options: Any) -> np.ndarray:
-        """A photograph as the exported network takes it: framed, masked, and (1, 3, 224, 224) in 0..1."""
-        case = _one_case(take_inputs([image], options), None)
-        refuse_unknown(options)
-        square = self._concept_classifier.eyes.frame(case).square
-        return (square.transpose(2, 0, 1)[None] / 255).astype(np.float32)
+    def with_covariates(self, cohort: Cohort, given: Given) -> Cohort:
+        """The cohort with the cells that this model reads made ready."""
+        names, values = self.classifier.sheet_columns, parsed(LoneCovariates, given).set
+        require_columns(cohort, names, values)
+        return with_given_values(with_plain_numbers(cohort, names), names, values)
 
     @property
-    def _concept_classifier(self) -> "ConceptClassifier":
-        if self.method != "concepts":
-            raise UsageError("Only a concept model has an ONNX form. 'pellucid describe' shows a contour model whole.")
-        return cast("ConceptClassifier", self.classifier)
+    def _lone_source(self) -> Source:
+        if len(self.classifier.sources) > 1:
+            raise UsageError(NO_ONNX)
+        return self.classifier.sources[0]
 
 
-def _one_case(cohort: Cohort, name: str | None) -> Case:
-    matches = [case for case in cohort.cases if name in (None, case.id)]
-    if len(matches) == 1:
-        return matches[0]
+def _one_case(cohort: Cohort, name: str | None) -> Cohort:
+    rows = [row for row, case in enumerate(cohort.cases) if name in (None, case.id)]
+    if len(rows) == 1:
+        return cohort.take(rows)
     if name is not None:
-        raise UsageError(f"{len(matches)} cases have the id '{name}'. Ids look like '{cohort.cases[0].id}'.")
+        raise UsageError(f"{len(rows)} cases have the id '{name}'. Ids look like '{cohort.cases[0].id}'.")
     raise UsageError(f"The input holds {len(cohort)} cases. Choose one with --case, or give a folder as --out.")
 
 
 def load(path: Location) -> Model:
-    """Open a model file. It needs no network."""
-    state, provenance = read_model(Path(path))
-    with rebuilding(Path(path)):
-        return Model(_rebuilt(state, Path(path)), Provenance(**provenance))
-
-
-def _rebuilt(state: ModelState, path: Path) -> InterpretableClassifier:
-    if state.method == "contours":
-        from pellucid.contours.classifier import ContourClassifier
-
-        return ContourClassifier.from_state(state)
-    if state.method == "concepts":
-        require_extra("concepts", f"{path}, a concept model,")
-        from pellucid.concepts.classifier import ConceptClassifier
-
-        return ConceptClassifier.from_state(state)
-    raise ModelFileError(f"{path}: it holds a {state.method}, not a classifier. Give a file from 'pellucid train'.")
+    """Open the model file at `path`. It needs no network."""
+    return Model(*read_model(as_path(path)))

@@ -1,58 +1,79 @@
 """Making lesion masks, and training a segmenter."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
-from pellucid.core.cases import Case, Failure, Split
-from pellucid.core.errors import InputError, UsageError
+from pellucid.core.cases import Case, Cohort, Failure, Split
+from pellucid.core.errors import InputError
 from pellucid.core.extras import require_extra
 from pellucid.reading.images import read_photo
-from pellucid.storage.atomic import check_not_input, check_writable, write_bytes
-from pellucid.storage.model_file import check_model_target, write_model
-from pellucid.storage.names import file_names
-from pellucid.workflows.checking import refuse
-from pellucid.workflows.options import Data, Location, take_data, take_inputs
-from pellucid.workflows.problems import split_problems
-from pellucid.workflows.running import running
+from pellucid.runtime.running import running
+from pellucid.settings.commands import SegmenterTraining
+from pellucid.settings.fields import parsed
+from pellucid.settings.reading import ReadOptions
+from pellucid.settings.running import Running, Writing
+from pellucid.settings.training import Training
+from pellucid.validation.identity import Identities
+from pellucid.validation.inspection import inspect_cases, readable
+from pellucid.validation.problems import refuse, split_problems
+from pellucid.workflows.arguments import Data, Input, Location, Names, as_path, cohort_from, cohort_from_inputs, public
+from pellucid.writing.container import claim_container, packed
+from pellucid.writing.names import file_names
+from pellucid.writing.ownership import Outputs
 
 if TYPE_CHECKING:
-    from pellucid.concepts.segmentation.segmenter import Segmenter
+    from pellucid.networks.segmentation.segmenter import Segmenter
 
-DEFAULT_EPOCHS = 24
 _HELD_OUT_SHARE = 10
 
 
+@public(Training, ReadOptions, Writing, Running)
 def segment(
-    *inputs: Data | Case, out: Location, segmenter: Location | None = None, **options: Any
+    *inputs: Input | Iterable[Input],
+    out: Location,
+    segmenter: Location | None = None,
+    columns: Mapping[str, str] | None = None,
+    class_map: Mapping[str, str] | None = None,
+    classes: Names = (),
+    series: str | int | None = None,
+    spacing: str | float | Sequence[float] | None = None,
+    override_spacing: bool = False,
+    intensity: str | None = None,
+    rois: Names | Mapping[str | int, str] = (),
+    paper_split: bool = False,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    device: str = "auto",
+    cache: bool = True,
+    progress: bool = False,
 ) -> Sequence[Path | Failure]:
-    """Write `<id>.png` for each photograph into the folder `out`."""
+    """Write `<id>.png` for each photograph of `inputs` into the folder `out`."""
+    given = locals()
     require_extra("concepts", "Segmenting")
-    from pellucid.concepts.segmentation.segmenter import load_segmenter
+    from pellucid.networks.segmentation.segmenter import load_segmenter
 
-    cohort, network = take_inputs(inputs, options), load_segmenter(Path(segmenter) if segmenter else None)
-    check_writable(Path(out))
-    paths = [Path(out) / f"{name}.png" for name in file_names([case.id for case in cohort.cases])]
-    sources = {path.resolve() for path in cohort.files}
-    for path in (path for path in paths if path.resolve() in sources):
-        check_not_input(path, [path])
-    written: list[Path | Failure] = []
-    with running(options) as runner:
+    cohort, network = cohort_from_inputs(inputs, given), load_segmenter(parsed(Training, given).segmenter)
+    names = [f"{name}.png" for name in file_names([case.id for case in cohort.cases])]
+    outputs = Outputs(as_path(out), "mask", cohort.files, overwrite)
+    outputs.claim(*names)
+    with running(parsed(Running, given)) as runner:
         masks = runner.in_turn().map_cases(partial(_mask_file, network, runner.device), cohort.cases, "Segmenting")
-        for path, mask in zip(paths, masks, strict=True):
-            if not isinstance(mask, Failure):
-                write_bytes(path, mask)
-            written.append(mask if isinstance(mask, Failure) else path)
-    return written
+        return [
+            mask if isinstance(mask, Failure) else outputs.write(name, mask)
+            for name, mask in zip(names, masks, strict=True)
+        ]
 
 
 def _mask_file(network: "Segmenter", device: str, case: Case) -> bytes:
-    from pellucid.concepts.devices import resolve_device
+    from pellucid.networks.devices import resolve_device
 
     mask = network.to(resolve_device(device)).segment(read_photo(case).pixels)
     if not mask.any():
@@ -62,39 +83,59 @@ def _mask_file(network: "Segmenter", device: str, case: Case) -> bytes:
     return buffer.getvalue()
 
 
+@public(SegmenterTraining, ReadOptions, Writing, Running)
 def train_segmenter(
-    data: Data, out: Location, epochs: int = DEFAULT_EPOCHS, seed: int = 0, **options: Any
+    data: Data,
+    out: Location,
+    epochs: int = 24,
+    seed: int = 0,
+    *,
+    columns: Mapping[str, str] | None = None,
+    class_map: Mapping[str, str] | None = None,
+    classes: Names = (),
+    series: str | int | None = None,
+    spacing: str | float | Sequence[float] | None = None,
+    override_spacing: bool = False,
+    intensity: str | None = None,
+    rois: Names | Mapping[str | int, str] = (),
+    paper_split: bool = False,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    device: str = "auto",
+    cache: bool = True,
+    progress: bool = False,
 ) -> dict[str, float]:
-    """Train on a sheet's images and masks, save to `out`, and return the mean Dice by split.
+    """Train on the images and masks of `data`, save to the file `out`, and return the mean Dice by split.
 
     Where the sheet has no validation rows, a tenth of the training patients is held out.
     """
+    given = locals()
     require_extra("concepts", "Training a segmenter")
+    from pellucid.networks.devices import resolve_device, seeded
+    from pellucid.networks.segmentation.segmenter import Segmenter
+    from pellucid.networks.segmentation.training import fit_segmenter, mean_dice
 
-    from pellucid.concepts.devices import resolve_device, seeded
-    from pellucid.concepts.segmentation.segmenter import Segmenter
-    from pellucid.concepts.segmentation.training import fit_segmenter, mean_dice
-
-    if epochs < 1:
-        raise UsageError(f"--epochs is {epochs}. Give 1 or more.")
-    cohort = take_data(data, options)
-    check_model_target(Path(out))
-    refuse(
-        [
-            *(f"{case.path}: it has no mask. Fill in the 'mask' column." for case in cohort.cases if not case.mask),
-            *split_problems(cohort, {}),
-        ]
-    )
-    training, validation = cohort.where(Split.TRAIN, None), cohort.where(Split.VALIDATION)
-    if not validation.cases:
-        patients = np.random.default_rng(seed).permutation(len(set(training.groups)))
-        held = np.isin(training.groups, patients[: len(patients) // _HELD_OUT_SHARE])
-        training, validation = training.take(np.flatnonzero(~held)), training.take(np.flatnonzero(held))
-    with running(options) as runner:
-        with seeded(seed):
+    settings, cohort = parsed(SegmenterTraining, given), cohort_from(data, given, labelled=False)
+    write = claim_container(as_path(out), "segmenter", cohort.files, overwrite)
+    refuse([f"{case.path}: it has no mask. Fill in the 'mask' column." for case in cohort.cases if not case.mask])
+    with running(parsed(Running, given)) as runner:
+        identities = Identities.of(cohort, readable(inspect_cases(cohort.cases, runner)))
+        refuse(list(split_problems(cohort, identities)))
+        training, validation = _held_out(identities.joined(cohort), settings.seed)
+        with seeded(settings.seed):
             network = Segmenter(pretrained=True)
-        network = fit_segmenter(network, training, runner, epochs, seed)
-        write_model(Path(out), network.state(), {"epochs": epochs, "seed": seed, "cases": len(training)})
+        network = fit_segmenter(network, training, runner, settings.epochs, settings.seed)
+        write(packed(replace(network.state(), provenance={**asdict(settings), "cases": len(training)})))
         scored = {"validation": validation, "test": cohort.where(Split.TEST)}
         network.to(resolve_device(runner.device))
         return {name: mean_dice(network, part, runner) for name, part in scored.items() if part.cases}
+
+
+def _held_out(cohort: Cohort, seed: int) -> tuple[Cohort, Cohort]:
+    training, validation = cohort.where(Split.TRAIN, None), cohort.where(Split.VALIDATION)
+    if validation.cases:
+        return training, validation
+    patients = np.random.default_rng(seed).permutation(len(set(training.groups)))
+    held = np.isin(training.groups, patients[: len(patients) // _HELD_OUT_SHARE])
+    return training.take(np.flatnonzero(~held)), training.take(np.flatnonzero(held))

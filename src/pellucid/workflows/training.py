@@ -1,24 +1,33 @@
 """Training a model."""
 
-import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
 
 from pellucid.core.cases import Cohort, Split
 from pellucid.core.classes import order_classes
-from pellucid.core.errors import InputError, UsageError
-from pellucid.core.runner import Runner
-from pellucid.workflows.checking import check_cohort, refuse
-from pellucid.workflows.inspection import PHOTOGRAPH, Inspection
-from pellucid.workflows.learners import make_learner
+from pellucid.core.errors import UsageError
+from pellucid.evidence.registry import Lender
+from pellucid.model.file import read_model
+from pellucid.model.learner import ModelLearner
+from pellucid.model.planning import plan_model
+from pellucid.model.provenance import Provenance
+from pellucid.reading.paths import PICTURE_ENDINGS, ends_with
+from pellucid.runtime.runner import Runner
+from pellucid.runtime.running import running
+from pellucid.settings.fields import parsed
+from pellucid.settings.reading import ReadOptions
+from pellucid.settings.running import Running, Writing
+from pellucid.settings.training import Training
+from pellucid.validation.checks import check_cohort
+from pellucid.validation.inspection import PHOTOGRAPH, Inspection
+from pellucid.validation.overlap import overlap
+from pellucid.validation.problems import refuse
+from pellucid.validation.roster import Roster
+from pellucid.workflows.arguments import Data, Location, Names, Triple, as_path, cohort_from, log, public
+from pellucid.workflows.covariates import with_plain_numbers
 from pellucid.workflows.model import Model
-from pellucid.workflows.options import Data, Recipe, log, take, take_data
-from pellucid.workflows.provenance import Provenance
-from pellucid.workflows.running import running
-
-if TYPE_CHECKING:
-    from pellucid.concepts.learner import ConceptLearner
-    from pellucid.contours.learner import ContourLearner
+from pellucid.writing.container import claim_container
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,40 +36,103 @@ class Task:
 
     cohort: Cohort
     seen: list[Inspection]
-    method: str
-    learner: "ContourLearner | ConceptLearner"
+    patient_keys: list[tuple[str, ...]]
+    photographs: bool
+    learner: ModelLearner
+
+    def lender_overlap(self, runner: Runner) -> str:
+        """What of these cases the reader of --concepts-from was trained on, or nothing."""
+        return overlap(self.learner.rosters, self.cohort, dict(enumerate(self.seen)), self.patient_keys, runner)
 
 
-def plan_task(cohort: Cohort, recipe: Recipe, runner: Runner) -> Task:
-    cohort = cohort.for_preset(recipe.preset)
-    method = recipe.method or ("concepts" if cohort.concepts else "contours")
-    if method == "concepts" and not cohort.concepts:
-        raise InputError("The concept method needs concept labels. Add 'concept:NAME' columns to the sheet.")
-    learner = make_learner(recipe, method)
-    checked = check_cohort(cohort, runner, with_concepts=method == "concepts")
+def plan_task(cohort: Cohort, settings: Training, runner: Runner) -> Task:
+    cohort = with_plain_numbers(cohort.for_preset(settings.preset), settings.covariates)
+    lender = _lender(settings.concepts_from)
+    rated = bool(cohort.concepts) and not lender and "concepts" in (settings.kinds or ["concepts"])
+    checked = check_cohort(cohort, runner, with_concepts=rated)
     refuse(checked.problems)
-    if recipe.method is None and not cohort.concepts and checked.seen[0].kind == PHOTOGRAPH:
-        raise InputError(
-            f"{cohort.cases[0].path} and the rest are colour photographs with no concept labels. Add "
-            "'concept:NAME' columns for the concept method, or give --method contours to read them in grey."
-        )
-    classes = order_classes(cohort.classes, recipe.positive)
-    if recipe.sensitivity is not None and len(classes) > 2:
+    classes = order_classes(cohort.classes, settings.positive)
+    if settings.sensitivity is not None and len(classes) > 2:
         raise UsageError(f"--sensitivity needs two classes, and there are {len(classes)}. Leave it out.")
+    rows = [row for row, case in enumerate(cohort.cases) if case.split is not Split.TEST]
     notes = (*cohort.notes, *(f"Warning: {warning}" for warning in checked.warnings))
-    for note in notes:
-        log.log(logging.WARNING if note.startswith("Warning") else logging.INFO, note)
+    training, seen = (
+        replace(checked.cohort.take(rows), classes=classes, notes=notes),
+        [checked.seen[row] for row in rows],
+    )
+    # Grey pictures, such as radiographs, are photographs too where concepts are to be learnt from them.
+    flat = all(item.spacing is None and item.shape[0] == 1 for item in seen)
+    photographs = any(item.kind == PHOTOGRAPH for item in seen) or (
+        rated and flat and all(ends_with(case.path, PICTURE_ENDINGS) for case in training.cases)
+    )
+    learner = plan_model(settings, training, photographs, lender)
+    for note in cohort.notes:
+        log.info(note)
+    for warning in checked.warnings:
+        log.warning(f"Warning: {warning}")
     if len(classes) == 2:
         log.info(f"The positive class is '{classes[1]}'.")
-    rows = [row for row, case in enumerate(cohort.cases) if case.split is not Split.TEST]
-    training = replace(checked.cohort.take(rows), classes=classes, notes=notes)
-    return Task(training, [checked.seen[row] for row in rows], method, learner)
+    return Task(training, seen, [checked.identities.patient_keys[row] for row in rows], photographs, learner)
 
 
-def train(data: Data, **options: Any) -> Model:
-    """Fit on the train and validation rows, or on every row where there is no split."""
-    cohort, recipe = take_data(data, options), take(options, Recipe)
-    with running(options) as runner:
-        task = plan_task(cohort, recipe, runner)
+def _lender(name: str | None) -> Lender | None:
+    if name is None:
+        return None
+    classifier, provenance = read_model(Path(name))
+    return Lender(classifier.sources, provenance.rosters)
+
+
+@public(Training, ReadOptions, Writing, Running)
+def train(
+    data: Data,
+    out: Location | None = None,
+    *,
+    evidence: Names = (),
+    method: str | None = None,
+    covariates: Names = (),
+    preset: str = "default",
+    head: str = "linear",
+    seed: int = 0,
+    positive: str | None = None,
+    sensitivity: float | None = None,
+    region: str = "auto",
+    size: Triple | None = None,
+    concepts_from: Location | None = None,
+    backbone: Names = (),
+    masking: str | None = None,
+    epochs: Triple | None = None,
+    losses: Mapping[str, float] | None = None,
+    word_vectors: Location | None = None,
+    segmenter: Location | None = None,
+    columns: Mapping[str, str] | None = None,
+    class_map: Mapping[str, str] | None = None,
+    classes: Names = (),
+    series: str | int | None = None,
+    spacing: str | float | Sequence[float] | None = None,
+    override_spacing: bool = False,
+    intensity: str | None = None,
+    rois: Names | Mapping[str | int, str] = (),
+    paper_split: bool = False,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    device: str = "auto",
+    cache: bool = True,
+    progress: bool = False,
+) -> Model:
+    """Fit on the train and validation rows of `data`, or on all where there is no split. `out` is a file to write."""
+    given = locals()
+    settings, cohort = parsed(Training, given), cohort_from(data, given)
+    inputs = (*cohort.files, *settings.files)
+    if out is not None:
+        claim_container(as_path(out), "model", inputs, overwrite)
+    with running(parsed(Running, given)) as runner:
+        task = plan_task(cohort, settings, runner)
+        if shared := task.lender_overlap(runner):
+            log.info(f"The reader of --concepts-from {shared}, so it reads them better than it will read new ones.")
         classifier = task.learner.fit(task.cohort, runner)
-    return Model(classifier, Provenance.of(recipe, task.method, [item.content for item in task.seen]))
+    roster = Roster.of(task.seen, (key for keys in task.patient_keys for key in keys))
+    model = Model(classifier, Provenance.of(settings, len(task.cohort), (roster, *task.learner.rosters)), inputs)
+    if out is not None:
+        model.save(out, overwrite=overwrite)
+    return model

@@ -1,18 +1,24 @@
 """pellucid check"""
 
+from pathlib import Path
 from typing import Any
 
-import typer
+import click
 
 import pellucid
-from pellucid.cli import options as shared
+from pellucid.cli.options import LONE, PATH, command, settings
 from pellucid.cli.terminal import say, show
+from pellucid.settings.reading import ReadOptions
+from pellucid.settings.running import Running
 
 
-@shared.taking(shared.READING, shared.RUNNING)
-def check(data: shared.Data, **options: Any) -> None:
+@command("check")
+@click.argument("data", type=PATH)
+@settings(ReadOptions, without=LONE)
+@settings(Running)
+def check(data: Path, **given: Any) -> None:
     """Read every case, and list every problem at once."""
-    checked = pellucid.check(data, **options)
+    checked = pellucid.check(data, progress=True, **given)
     for table in checked.tables:
         show(table)
     say("")
@@ -22,4 +28,4 @@ def check(data: shared.Data, **options: Any) -> None:
         say(f"Problem: {problem}")
     say(f"{len(checked.cohort)} cases, {len(checked.problems) or 'no'} problem(s).")
     if checked.problems:
-        raise typer.Exit(2)
+        raise click.exceptions.Exit(2)

@@ -1,23 +1,29 @@
 """pellucid compare"""
 
+from pathlib import Path
 from typing import Any
 
+import click
+
 import pellucid
-from pellucid.cli import options as shared
+from pellucid.cli.options import LONE, PATH, command, out, settings
 from pellucid.cli.terminal import finish, show
-
-_OWN = {
-    "baselines": shared.option(str, "--baselines", "A,B", "These in place of 'default'; see docs/comparing.md."),
-    "baseline_epochs": shared.option(
-        int, "--baseline-epochs", "N", "The most for an end-to-end baseline. 30 by default."
-    ),
-    "baseline_size": shared.option(str, "--baseline-size", "DxHxW", "The grid that CT baselines read."),
-}
+from pellucid.settings.commands import Comparing, Scoring
+from pellucid.settings.reading import ReadOptions
+from pellucid.settings.running import Running, Writing
+from pellucid.settings.training import Training
 
 
-@shared.taking(_OWN, shared.FOLDS, shared.TRAINING, shared.READING, shared.RUNNING)
-def compare(data: shared.Data, out: shared.OutFolder, **options: Any) -> None:
+@command("compare")
+@click.argument("data", type=PATH)
+@out("DIR", "The folder to write.")
+@settings(Comparing)
+@settings(Scoring, only=["folds", "allow_seen"])
+@settings(Training)
+@settings(ReadOptions, without=LONE)
+@settings(Writing)
+@settings(Running)
+def compare(data: Path, out: Path, **given: Any) -> None:
     """Set our model beside the baselines, on the same folds."""
-    comparison = pellucid.compare(data, out, **options)
-    show(comparison.summary)
-    finish([], out / "report.html")
+    show(pellucid.compare(data, out, progress=True, **given).summary)
+    finish(out / "report.html")

@@ -1,23 +1,23 @@
 """pellucid describe"""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 import pellucid
-from pellucid.cli import options as shared
+from pellucid.cli.options import PATH, command
 from pellucid.cli.terminal import say, show
 from pellucid.core.tables import Table
 
 
-def describe(
-    model: shared.ModelFile,
-    history: Annotated[bool, typer.Option("--history", help="Show a concept model's losses by epoch.")] = False,
-) -> None:
+@command("describe")
+@click.argument("model", type=PATH)
+@click.option("--history", is_flag=True, help="Show a concept network's losses by epoch.")
+def describe(model: Path, history: bool) -> None:
     """Show a whole model as one table."""
     loaded = pellucid.load(model)
     origin = loaded.provenance
-    say(f"A {loaded.method} model, trained by Pellucid {origin.version} on {origin.case_count} cases.")
+    say(f"A model of {', '.join(loaded.evidence)}, trained by Pellucid {origin.version} on {origin.case_count} cases.")
     show(loaded.describe())
     if history:
         columns = tuple(dict.fromkeys(name for record in loaded.history for name in record))

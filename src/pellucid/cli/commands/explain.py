@@ -1,44 +1,44 @@
 """pellucid explain"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 import pellucid
-from pellucid.cli import options as shared
+from pellucid.cli.options import PATH, command, out, settings
 from pellucid.cli.terminal import finish, say
 from pellucid.core.errors import UsageError
-
-_OWN = {
-    "case": shared.option(str, "--case", "ID", "Explain only this case of DATA."),
-    "marks": shared.option(list[str], "--correct", "CONCEPT=present|absent", "Overrule a concept. Repeatable."),
-    "kind": shared.option(str, "--kind", "html|json", "What to write into a folder. html by default."),
-}
-_MARKS = {"present": True, "yes": True, "1": True, "absent": False, "no": False, "0": False}
+from pellucid.core.wording import mark_in_words
+from pellucid.settings.commands import Explaining
+from pellucid.settings.reading import LoneCovariates, ReadOptions
+from pellucid.settings.running import Running, Writing
 
 
-@shared.taking(_OWN, shared.LONE_MASK, shared.READING, shared.RUNNING)
-def explain(
-    model: shared.ModelFile,
-    image: Annotated[Path, typer.Argument(metavar="INPUT", help="An image, a volume, a DICOM folder or DATA.")],
-    out: Annotated[Path, typer.Option("--out", help="F.html or F.json for one case; a folder for every case.")],
-    **options: Any,
-) -> None:
+@command("explain")
+@click.argument("model", type=PATH)
+@click.argument("image", type=PATH, metavar="INPUT")
+@out("PATH", "F.html or F.json for one case; a folder for every case.")
+@settings(Explaining)
+@settings(LoneCovariates)
+@settings(ReadOptions)
+@settings(Writing)
+@settings(Running)
+def explain(model: Path, image: Path, out: Path, **given: Any) -> None:
     """Show why a decision was made."""
     if out.suffix.lower() not in (".html", ".json"):
-        if options.keys() & {"marks", "case"} or (out.suffix and not out.is_dir()):
+        if given.keys() & {"correct", "case"} or (out.suffix and not out.is_dir()):
             raise UsageError(f"{out}: one case is explained as .html or .json. Give --out one of those endings.")
-        finish(pellucid.load(model).explain_all(image, out, **options), out / "index.html")
+        outcomes = pellucid.load(model).explain_all(image, out, progress=True, **given)
+        finish(out / "index.html", outcomes, len(outcomes))
         return
-    words = options.pop("marks", {})
-    for word in (word for word in words.values() if word.lower() not in _MARKS):
-        raise UsageError(f"--correct takes present or absent, not '{word}'.")
-    report = pellucid.load(model).explain(image, **options)
-    report = report.correct({name: _MARKS[word.lower()] for name, word in words.items()})
-    report.save(out)
+    if "kind" in given:
+        raise UsageError("--kind goes with a folder as --out. One case's form follows from its file's ending.")
+    marks, overwrite = given.pop("correct", {}), given.pop("overwrite", False)
+    report = pellucid.load(model).explain(image, progress=True, **given).correct(marks)
+    report.save(out, overwrite=overwrite)
     say(" ".join([report.text, *report.review_reasons, *report.notes]))
     if flip := report.smallest_flip():
-        changes = "; ".join(f"mark {name} {'present' if present else 'absent'}" for name, present in flip.items())
+        changes = "; ".join(f"mark {name} {mark_in_words(mark)}" for name, mark in flip.items())
         say(f"The smallest change that would flip the decision: {changes}.")
-    finish([], out)
+    finish(out)

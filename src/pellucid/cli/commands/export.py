@@ -1,18 +1,21 @@
 """pellucid export"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 import pellucid
-from pellucid.cli import options as shared
+from pellucid.cli.options import PATH, command, out, settings
 from pellucid.cli.terminal import finish
+from pellucid.settings.running import Writing
 
 
-def export(
-    model: shared.ModelFile, out: Annotated[Path, typer.Option("--out", metavar="F.onnx", help="The file to write.")]
-) -> None:
+@command("export")
+@click.argument("model", type=PATH)
+@out("F.onnx", "The file to write.")
+@settings(Writing)
+def export(model: Path, out: Path, **given: Any) -> None:
     """Write a concept model as ONNX."""
-    pellucid.load(model).export(out)
-    finish([], out)
+    pellucid.load(model).export(out, **given)
+    finish(out)

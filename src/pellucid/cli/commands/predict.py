@@ -1,13 +1,26 @@
 """pellucid predict"""
 
+from pathlib import Path
 from typing import Any
 
+import click
+
 import pellucid
-from pellucid.cli import options as shared
+from pellucid.cli.options import PATH, command, out, settings
 from pellucid.cli.terminal import finish
+from pellucid.settings.reading import LoneCovariates, ReadOptions
+from pellucid.settings.running import Running, Writing
 
 
-@shared.taking(shared.LONE_MASK, shared.READING, shared.RUNNING)
-def predict(model: shared.ModelFile, inputs: shared.Inputs, out: shared.OutTable, **options: Any) -> None:
+@command("predict")
+@click.argument("model", type=PATH)
+@click.argument("inputs", type=PATH, nargs=-1, required=True, metavar="INPUT...")
+@out("F.csv", "The table to write.")
+@settings(LoneCovariates)
+@settings(ReadOptions)
+@settings(Writing)
+@settings(Running)
+def predict(model: Path, inputs: tuple[Path, ...], out: Path, **given: Any) -> None:
     """Classify images."""
-    finish(pellucid.load(model).predict(*inputs, out=out, **options), out)
+    outcomes = pellucid.load(model).predict(*inputs, out=out, progress=True, **given)
+    finish(out, outcomes, len(outcomes))

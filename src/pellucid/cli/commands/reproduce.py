@@ -1,34 +1,32 @@
 """pellucid reproduce"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 import pellucid
-from pellucid.cli import options as shared
+from pellucid.cli.options import LONE, PATH, command, out, settings
 from pellucid.cli.terminal import finish, show
-
-_OWN = {
-    "only": shared.option(list[str], "--only", "KEY=A,B", "Run part of the grid, as in data=ph2. Repeatable."),
-    "seeds": shared.option(int, "--seeds", "N", "Runs for each cell. 3 for the concept paper, and 1 for the other."),
-    "backbones": shared.option(str, "--backbones", "A,B", "In place of the concept paper's."),
-    "sizes": shared.option(str, "--sizes", "DxHxW,...", "In place of the contour paper's."),
-    "masks": shared.option(Path, "--masks", "DIR", "Manual masks for Derm7pt, as <id>.png."),
-    "baseline_epochs": shared.option(
-        int, "--baseline-epochs", "N", "The most for an end-to-end baseline. 30 by default."
-    ),
-}
-_TABLES = "concepts-1 to concepts-5, concepts-figure-4, concepts-gamma or contours-1."
+from pellucid.settings.commands import Reproducing
+from pellucid.settings.reading import ReadOptions
+from pellucid.settings.running import Running, Writing
+from pellucid.settings.training import Training
 
 
-@shared.taking(_OWN, shared.only(shared.TRAINING, "epochs", "word_vectors", "positive"), shared.READING, shared.RUNNING)
-def reproduce(
-    table: Annotated[str, typer.Argument(metavar="TABLE", help=_TABLES)],
-    data: shared.Data,
-    out: shared.OutFolder,
-    **options: Any,
-) -> None:
-    """Rebuild a paper's table from your own copy of its data."""
-    show(pellucid.reproduce(table, data, out, **options))
-    finish([], out / f"{table}.html")
+@command("reproduce")
+@click.argument("table")
+@click.argument("data", type=PATH)
+@out("DIR", "The folder to write.")
+@settings(Reproducing)
+@settings(Training, only=["epochs", "word_vectors", "positive"])
+@settings(ReadOptions, without=LONE)
+@settings(Writing)
+@settings(Running)
+def reproduce(table: str, data: Path, out: Path, **given: Any) -> None:
+    """Rebuild a paper's table from your own copy of its data.
+
+    TABLE is concepts-1 to concepts-5, concepts-figure-4, concepts-gamma or contours-1.
+    """
+    show(pellucid.reproduce(table, data, out, progress=True, **given))
+    finish(out / f"{table}.html")

@@ -1,13 +1,26 @@
 """pellucid segment"""
 
+from pathlib import Path
 from typing import Any
 
+import click
+
 import pellucid
-from pellucid.cli import options as shared
+from pellucid.cli.options import LONE, PATH, command, out, settings
 from pellucid.cli.terminal import finish
+from pellucid.settings.reading import ReadOptions
+from pellucid.settings.running import Running, Writing
+from pellucid.settings.training import Training
 
 
-@shared.taking(shared.only(shared.CONCEPTS, "segmenter"), shared.READING, shared.RUNNING)
-def segment(inputs: shared.Inputs, out: shared.OutFolder, **options: Any) -> None:
+@command("segment")
+@click.argument("inputs", type=PATH, nargs=-1, required=True, metavar="INPUT...")
+@out("DIR", "The folder to write.")
+@settings(Training, only=["segmenter"])
+@settings(ReadOptions, without=LONE)
+@settings(Writing)
+@settings(Running)
+def segment(inputs: tuple[Path, ...], out: Path, **given: Any) -> None:
     """Write a lesion mask for each photograph, at its own size."""
-    finish(pellucid.segment(*inputs, out=out, **options), out)
+    outcomes = pellucid.segment(*inputs, out=out, progress=True, **given)
+    finish(out, outcomes, len(outcomes))

@@ -1,29 +1,32 @@
 """pellucid train"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 import pellucid
-from pellucid.cli import options as shared
+from pellucid.cli.options import LONE, PATH, command, out, settings
 from pellucid.cli.terminal import say, show
+from pellucid.settings.reading import ReadOptions
+from pellucid.settings.running import Running, Writing
+from pellucid.settings.training import Training
 
 _LONGEST_SHOWN = 40
 
 
-@shared.taking(shared.TRAINING, shared.READING, shared.RUNNING)
-def train(
-    data: shared.Data,
-    out: Annotated[Path, typer.Option("--out", metavar="MODEL", help="The model file to write.")],
-    **options: Any,
-) -> None:
+@command("train")
+@click.argument("data", type=PATH)
+@out("MODEL", "The model file to write.")
+@settings(Training)
+@settings(ReadOptions, without=LONE)
+@settings(Writing)
+@settings(Running)
+def train(data: Path, out: Path, **given: Any) -> None:
     """Fit a model on the train and validation rows."""
-    from pellucid.storage.model_file import check_model_target
-
-    check_model_target(out)
-    model = pellucid.train(data, **options)
-    model.save(out)
+    model = pellucid.train(data, out, progress=True, **given)
     if len((table := model.describe()).rows) <= _LONGEST_SHOWN:
         show(table)
-    say(f"Wrote {out}: a {model.method} model from {model.provenance.case_count} cases.")
+    else:
+        say(table.note)
+    say(f"Wrote {out}: a model of {', '.join(model.evidence)}, from {model.provenance.case_count} cases.")

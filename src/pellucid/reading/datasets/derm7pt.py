@@ -10,10 +10,10 @@ from pellucid.reading.cells import read_cells
 from pellucid.reading.columns import chooses_label
 from pellucid.reading.datasets import dermoscopy
 from pellucid.reading.fields import whole_number
-from pellucid.reading.options import ReadOptions
 from pellucid.reading.paths import PathFinder, bare_name
 from pellucid.reading.refusals import decoding
 from pellucid.reading.sheets import with_chosen_columns
+from pellucid.settings.reading import ReadOptions
 
 _INDEX_FILES = {Split.TRAIN: "train", Split.VALIDATION: "valid", Split.TEST: "test"}
 _KEPT_COLUMNS = ("diagnosis", "level_of_diagnostic_difficulty", "elevation", "location", "sex")

@@ -14,9 +14,9 @@ from pellucid.core.errors import InputError
 from pellucid.core.numbers import small_number
 from pellucid.reading.cells import Cells, has_header, read_cells
 from pellucid.reading.naming import SPLIT_WORDS, words_of
-from pellucid.reading.options import ReadOptions
 from pellucid.reading.paths import PathFinder, entries, files_below
 from pellucid.reading.sheets import with_chosen_columns
+from pellucid.settings.reading import ReadOptions
 
 _MARKER = re.compile(r"HAM10000_|ISIC[-_]?20(17|18|19|20)_", re.IGNORECASE)
 _IMAGE = re.compile(r"(ISIC_[0-9]+(?:_downsampled)?)\.jpe?g", re.IGNORECASE)

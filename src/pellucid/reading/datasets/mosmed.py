@@ -6,10 +6,10 @@ from pathlib import Path
 from pellucid.core.cases import Case, Cohort
 from pellucid.reading.cells import read_cells
 from pellucid.reading.columns import chooses_label, require_no_columns
-from pellucid.reading.options import ReadOptions
 from pellucid.reading.paths import PathFinder, bare_name
 from pellucid.reading.scan_folders import images_in
 from pellucid.reading.sheets import with_chosen_columns
+from pellucid.settings.reading import ReadOptions
 
 _TWO_CLASSES = {"CT-0": "CT-0", "CT-2": "CT-2+3", "CT-3": "CT-2+3"}
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from pellucid.core.cases import Case, Cohort, Split
 from pellucid.reading.cells import Cells, read_cells
 from pellucid.reading.datasets import dermoscopy
-from pellucid.reading.options import ReadOptions
 from pellucid.reading.paths import PathFinder
 from pellucid.reading.refusals import decoding
 from pellucid.reading.sheets import with_chosen_columns
+from pellucid.settings.reading import ReadOptions
 
 _IMAGES = "PH2 Dataset images"
 # The split of Patrício et al. (2023), by image number. PH2's makers give none.

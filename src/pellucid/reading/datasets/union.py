@@ -6,8 +6,8 @@ from pathlib import Path
 from pellucid.core.cases import Cohort
 from pellucid.reading.datasets.derm7pt import read_derm7pt
 from pellucid.reading.datasets.ph2 import read_ph2
-from pellucid.reading.options import ReadOptions
 from pellucid.reading.paths import entries
+from pellucid.settings.reading import ReadOptions
 
 
 def find_skin_sets(folder: Path, options: ReadOptions) -> dict[str, Cohort]:

@@ -1,60 +1,94 @@
 """Which of a folder's frames are the scan."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from pellucid.core.errors import InputError
-from pellucid.reading.dicom.frames import Frame
+from pellucid.reading.dicom.frames import Frame, Series, is_dicom, read_frames
+from pellucid.reading.dicom.stacks import FEWEST_SLICES, Stack, are_akin, families, find_stacks, lies_in_line
+from pellucid.reading.paths import IMAGE_ENDINGS, ends_with, entries
 
-_FEWEST_SLICES = 3
+
+def holds_series(folder: Path) -> bool:
+    """Whether the DICOM files directly inside are slices, by their UIDs or their places, and not a case each."""
+    seen: set[Series] = set()
+    slices = []
+    for frames in _grey_images(folder):
+        if frames[0].series in seen:
+            return True
+        seen.add(frames[0].series)
+        if len(frames) == 1:
+            slices += frames
+    return any(map(lies_in_line, families(slices)))
 
 
-def choose_series(frames: list[Frame], wanted: str | None, source: Path) -> list[Frame]:
-    stacks = _stacks(frames)
-    if not stacks:
-        raise InputError(f"{source}: it holds no image. Give a scan, a picture or a folder of slices.")
+def holds_one_image(folder: Path) -> bool:
+    """Whether the folder's only image is one grey DICOM file, so that the folder can stand for that case."""
+    inside = entries(folder)
+    if any(path.is_dir() or (ends_with(path, IMAGE_ENDINGS) and not is_dicom(path)) for path in inside):
+        return False
+    images = _grey_images(folder)
+    return next(images, None) is not None and next(images, None) is None
+
+
+def _grey_images(folder: Path) -> Iterator[list[Frame]]:
+    for path in entries(folder):
+        if path.is_file() and is_dicom(path):
+            try:
+                frames = read_frames(path)
+            except InputError:
+                continue  # reported when the case is read
+            if frames and not frames[0].series.is_colour:
+                yield frames
+
+
+def choose_series(frames: list[Frame], wanted: str | None, source: Path) -> Stack:
+    stacks = find_stacks(frames)
     candidates = stacks if wanted is None else _named(stacks, wanted)
     if not candidates:
         raise InputError(f"{source}: no series matches '{wanted}'. It holds: {_listed(stacks)}.")
     candidates = [stack for stack in candidates if not stack[0].series.is_scout] or candidates
     candidates = [stack for stack in candidates if not stack[0].series.is_screenshot] or candidates
-    candidates = [stack for stack in candidates if len(stack) >= _FEWEST_SLICES] or candidates
+    _refuse_split_series(candidates, source)
+    candidates = [stack for stack in candidates if len(stack) >= FEWEST_SLICES] or candidates
     if len(candidates) > 1:
+        kind = "phases of one series" if len({stack[0].series.uid for stack in candidates}) == 1 else "series"
+        if not all("." in stack[0].series.number for stack in candidates):
+            kind = "series"
         raise InputError(
-            f"{source}: it holds {len(candidates)} series: {_listed(candidates)}. Choose one by number, UID "
+            f"{source}: it holds {len(candidates)} {kind}: {_listed(candidates)}. Choose one by number, UID "
             "or description with --series or a 'series' column, or name its own folder."
         )
-    if candidates[0][0].series.is_scout and wanted is None:
+    series = candidates[0][0].series
+    if series.is_scout and wanted is None:
         raise InputError(f"{source}: it holds only a scout view. Give the folder of the scan itself.")
+    if series.is_mosaic:
+        raise InputError(
+            f"{source}: it is a Siemens mosaic, with many slices tiled in each image. Convert it to NIfTI, as "
+            "dcm2niix does, and save the volume to classify."
+        )
     return candidates[0]
 
 
-def _stacks(frames: list[Frame]) -> list[list[Frame]]:
-    """Frames of one series and one orientation: some scanners file a scout under the scan's own UID."""
-    stacks: list[list[Frame]] = []
-    for frame in frames:
-        home = next((stack for stack in stacks if _belong_together(stack[0], frame)), None)
-        if home is None:
-            stacks.append([frame])
-        else:
-            home.append(frame)
-    return stacks
+def _refuse_split_series(stacks: list[Stack], source: Path) -> None:
+    """A slice or two that only a UID keeps from the others cannot be passed over as a key image is."""
+    for stray in (stack for stack in stacks if len(stack) < FEWEST_SLICES):
+        number = stray[0].series.number
+        kin = [stack for stack in stacks if stack[0].series.number == number and are_akin(stack[0], stray[0])]
+        if len(uids := list(dict.fromkeys(stack[0].series.uid for stack in kin))) > 1:
+            raise InputError(
+                f"{source}: series {number or '?'} has {len(uids)} series UIDs ({', '.join(uids[:3])}"
+                f"{', ...' if len(uids) > 3 else ''}), and their slices do not form one even stack. Copy the whole "
+                "series again, or choose a UID with --series."
+            )
 
 
-def _belong_together(first: Frame, second: Frame) -> bool:
-    one, other = first.series, second.series
-    if (one.uid, one.number, one.size, one.is_scout) != (other.uid, other.number, other.size, other.is_scout):
-        return False
-    if not one.uid and one != other:
-        return False
-    if first.orientation is None or second.orientation is None:
-        return True
-    return bool(np.abs(first.orientation - second.orientation).max() < 0.01)
+def _named(stacks: list[Stack], wanted: str) -> list[Stack]:
+    def names(stack: Stack) -> set[str]:
+        number = stack[0].series.number
+        return {number, number.partition(".")[0], *(frame.series.uid for frame in stack)}
 
-
-def _named(stacks: list[list[Frame]], wanted: str) -> list[list[Frame]]:
-    exact = [stack for stack in stacks if wanted in (stack[0].series.uid, stack[0].series.number)]
+    exact = [stack for stack in stacks if wanted in names(stack)]
     if exact or wanted.isdigit():
         return exact
     return [
@@ -64,8 +98,8 @@ def _named(stacks: list[list[Frame]], wanted: str) -> list[list[Frame]]:
     ]
 
 
-def _listed(stacks: list[list[Frame]]) -> str:
-    def described(stack: list[Frame]) -> str:
+def _listed(stacks: list[Stack]) -> str:
+    def described(stack: Stack) -> str:
         series = stack[0].series
         words = " ".join(series.description.split()) or series.kernel or series.uid
         return f"series {series.number or '?'} '{words}' ({len(stack)} slices in {stack[0].path.parent.name})"

@@ -1,8 +1,9 @@
-"""A DICOM file or folder as one grid of real values."""
+"""A DICOM file, folder or zip as one grid of real values."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
 
 import numpy as np
 import pydicom
@@ -10,45 +11,73 @@ import pydicom
 from pellucid.core.errors import InputError
 from pellucid.core.images import Intensity
 from pellucid.reading.dicom.choice import choose_series
-from pellucid.reading.dicom.frames import Frame, is_dicom, read_frames
+from pellucid.reading.dicom.frames import SECONDARY_CAPTURE, Frame, is_dicom, kind_of, read_frames
 from pellucid.reading.dicom.layout import lay_out
+from pellucid.reading.dicom.pixels import read_voxels
 from pellucid.reading.geometry import Grid
 from pellucid.reading.paths import files_below
-from pellucid.reading.refusals import check_room, check_shape, decoding
-from pellucid.reading.voxels import AIR_FLOOR, SliceStack
+from pellucid.reading.refusals import MOST_VOXELS, check_shape, decoding
+from pellucid.reading.units import Stated
+from pellucid.reading.voxels import SliceStack
 
-_UNDECODED_SYNTAXES = {f"1.2.840.10008.1.2.4.{number}" for number in (52, 53, 54, 55, 56)}
-_JPEG_EXTENDED = "1.2.840.10008.1.2.4.51"
+
+def read_zipped_dicom(path: Path, wanted: str | None) -> Grid:
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary, path.name)
+        with decoding(path, "a zip file"), ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > 2 * MOST_VOXELS:
+                raise InputError(f"{path}: it unpacks to more than one scan can hold. Unzip it, and give one series.")
+            archive.extractall(folder)
+        if not any(map(is_dicom, files_below(folder))):
+            raise InputError(f"{path}: it is a zip file with no DICOM in it. Unzip it, and give the scan inside.")
+        try:
+            return read_dicom(folder, wanted)
+        except InputError as error:
+            raise InputError(str(error).replace(str(folder), str(path))) from error
 
 
 def read_dicom(source: Path, wanted: str | None) -> Grid:
     files = files_below(source) if source.is_dir() else [source]
     frames = [frame for path in files if is_dicom(path) for frame in read_frames(path)]
+    if not frames:
+        _refuse_other_kind(next(filter(is_dicom, files)), source)
     _refuse_stray_slices(files, {frame.path for frame in frames})
     layout = lay_out(choose_series(frames, wanted, source), source)
-    series = layout.frames[0].series
-    shape = (len(layout.frames), *series.size)
-    check_shape(source, shape)
-    rescaled = [frame.rescale is not None for frame in layout.frames]
-    if any(rescaled) and not all(rescaled):
-        unscaled = layout.frames[rescaled.index(False)].path
-        raise InputError(f"{unscaled}: it lacks the rescale values that other slices have. Export it again.")
-    hounsfield = series.modality == "CT" and all(rescaled)
-    stack = SliceStack(shape)
-    for frame, stored in _decoded(layout.frames):
-        stack.add(_real_values(stored, frame, hounsfield)[None], frame.path)
-    voxels = stack.voxels
-    if layout.frames[0].inverted and series.modality != "CT":
-        voxels = voxels.max() - voxels + voxels.min()  # dense is bright, as in every other scan
+    frames, first = layout.frames, layout.frames[0]
+    series, stated = first.series, _stated(frames)
+    if series.is_colour:
+        raise InputError(f"{first.path}: it is a colour picture, and a scan is needed. Give a grey series.")
+    check_shape(source, (len(frames), *series.size))
+    voxels = read_voxels(frames, series.modality == "CT" and first.rescale is not None and _has_air(stated))
+    sources = [frame.source for frame in frames]
     if layout.sampled_at is not None:
         check_shape(source, (len(layout.sampled_at), *series.size))
         voxels = _resampled(voxels, layout.sampled_at, source)
-    intensity = Intensity.HOUNSFIELD if hounsfield else None
-    if series.modality in ("MR", "PT", "NM"):
-        intensity = Intensity.ARBITRARY
+        sources = [sources[round(place)] for place in layout.sampled_at]
     acquisition = {"modality": series.modality, "scanner": series.scanner, "kernel": series.kernel}
-    acquisition = {name: value for name, value in acquisition.items() if value}
-    return Grid(voxels, layout.affine, intensity=intensity, acquisition=acquisition, notes=layout.notes)
+    # A radiograph has lengths and no orientation. Its affine is the one by which viewers save its masks.
+    spacing = None
+    if layout.affine is not None and first.orientation is None:
+        between, down, across = (round(step, 5) for step in np.linalg.norm(layout.affine[:3, :3], axis=0).tolist())
+        spacing = (between, down, across)
+    return Grid(
+        voxels,
+        affines=() if layout.affine is None else (layout.affine,),
+        spacing=spacing,
+        stated=stated,
+        acquisition={name: value for name, value in acquisition.items() if value},
+        notes=layout.notes,
+        patient_key=first.patient_key,
+        frame_of_reference=first.frame_of_reference if len({frame.frame_of_reference for frame in frames}) == 1 else "",
+        sources=tuple(sources),
+    )
+
+
+def _refuse_other_kind(path: Path, source: Path) -> None:
+    kind = kind_of(pydicom.dcmread(path, stop_before_pixels=True, force=True))
+    if kind.startswith(SECONDARY_CAPTURE):
+        raise InputError(f"{path}: its frames are screen captures, with no positions. Give the original series.")
+    raise InputError(f"{source}: it holds no image, but {kind.name}. Give a scan, a picture or a folder of slices.")
 
 
 def _refuse_stray_slices(files: list[Path], slices: set[Path]) -> None:
@@ -63,37 +92,23 @@ def _refuse_stray_slices(files: list[Path], slices: set[Path]) -> None:
             raise InputError(f"{path}: it is named like a slice, and is not DICOM. Copy it again, or remove it.")
 
 
-def _decoded(frames: list[Frame]) -> Iterator[tuple[Frame, np.ndarray]]:
-    path, pixels = None, np.empty(0)
-    for frame in frames:
-        if frame.path != path:
-            path, pixels = frame.path, _pixels(frame.path)
-        yield frame, pixels[frame.index]
+def _stated(frames: list[Frame]) -> Stated | None:
+    rescaled = [frame.rescale is not None for frame in frames]
+    if any(rescaled) and not all(rescaled):
+        unscaled = frames[rescaled.index(False)].path
+        raise InputError(f"{unscaled}: it lacks the rescale values that other slices have. Export it again.")
+    modality, units = frames[0].series.modality, frames[0].rescale_type.upper()
+    if modality in ("MR", "PT", "NM"):
+        return Stated(Intensity.ARBITRARY, f"modality {modality}")
+    if modality != "CT" or units == "US":  # "unspecified", which ITK writes whatever the values are
+        return None
+    if units and units != "HU" and not units.startswith("HOUNSFIELD"):
+        return Stated(Intensity.ARBITRARY, f"RescaleType {units}")
+    return Stated(Intensity.HOUNSFIELD, "CT") if all(rescaled) else None
 
 
-def _pixels(path: Path) -> np.ndarray:
-    with decoding(path, "DICOM"):
-        file = pydicom.dcmread(path, force=True)
-        syntax = file.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian).value
-        if syntax in _UNDECODED_SYNTAXES or (syntax == _JPEG_EXTENDED and file.BitsStored > 8):
-            raise InputError(f"{path}: its lossy compression, {syntax.name}, is not supported. Export it uncompressed.")
-        if file.get("SamplesPerPixel", 1) != 1 or file.get("PhotometricInterpretation") == "PALETTE COLOR":
-            raise InputError(f"{path}: it is a colour DICOM image. Export it as PNG.")
-        count = int(file.get("NumberOfFrames") or 1) * file.Rows * file.Columns
-        check_room(path, count * file.BitsAllocated // 8, len(file.PixelData), syntax.is_compressed)
-        return file.pixel_array.reshape(-1, file.Rows, file.Columns)
-
-
-def _real_values(stored: np.ndarray, frame: Frame, hounsfield: bool) -> np.ndarray:
-    if frame.rescale is None:
-        return stored
-    values = stored * frame.rescale[0] + frame.rescale[1]
-    if hounsfield and frame.padding is not None:
-        padding = np.array(frame.padding).astype(stored.dtype)  # writers disagree on its sign
-        # Some writers name a stored value that real tissue has too.
-        if not -1000 < padding * frame.rescale[0] + frame.rescale[1] < 3000:
-            values[stored == padding] = AIR_FLOOR
-    return np.maximum(values, AIR_FLOOR) if hounsfield else values
+def _has_air(stated: Stated | None) -> bool:
+    return stated is None or stated.intensity is Intensity.HOUNSFIELD
 
 
 def _resampled(voxels: np.ndarray, sampled_at: np.ndarray, source: Path) -> np.ndarray:

@@ -15,33 +15,32 @@ function softmax(scores) {
   return weights.map((weight) => weight / sum(weights));
 }
 
-function effectsOf(at, present) {
-  const { effects, concept } = data.evidence[at];
-  if (present === undefined) return effects;
-  return concept.weights.map((weight) => weight * (present ? concept.value_if_present : concept.value_if_absent));
-}
+// A mark is the position of a choice.
+const effectsOf = (at, mark) => (mark === undefined ? data.evidence[at] : data.evidence[at].choices[mark]).effects;
 
 function decide(given) {
   const effects = data.evidence.map((_, at) => effectsOf(at, given.get(at)));
   const scores = data.baselines.map((baseline, label) => baseline + sum(effects.map((effect) => effect[label])));
-  const [favoured, rival] = binary ? [1, 0] : [...scores.keys()].sort((a, b) => scores[b] - scores[a]);
+  const rarity = (label) => data.logPriors[label] ?? 0;
+  const [favoured, rival] = binary ? [1, 0] : [...scores.keys()].sort((a, b) => scores[b] - rarity(b) - scores[a] + rarity(a));
+  const threshold = binary ? data.threshold : rarity(favoured) - rarity(rival);
   const contrast = (byClass) => byClass[favoured] - byClass[rival];
   const score = contrast(scores);
   const chosen = binary ? Number(score >= data.threshold) : favoured;
-  return { effects, favoured, rival, score, chosen, probabilities: softmax(scores), baseline: contrast(data.baselines), parts: effects.map(contrast) };
+  return { effects, favoured, rival, score, threshold, chosen, probabilities: softmax(scores), baseline: contrast(data.baselines), parts: effects.map(contrast) };
 }
 
 function smallestFlip(now) {
   let fewest = null;
   for (const rival of [...data.classes.keys()].filter((label) => label !== now.chosen)) {
     const lead = (effects) => effects[rival] - effects[now.chosen];
-    const moves = data.evidence.map((_, at) => {
-      const gains = [false, true].map((present) => lead(effectsOf(at, present)) - lead(now.effects[at]));
-      return { at, present: gains[1] > gains[0], gain: Math.max(...gains) };
+    const moves = data.evidence.map(({ choices }, at) => {
+      const gains = choices.map((choice) => lead(choice.effects) - lead(now.effects[at]));
+      return { at, mark: gains.indexOf(Math.max(...gains)), gain: Math.max(...gains) };
     });
     const tried = new Map(marks);
     const useful = moves.filter((move) => move.gain > 0).sort((a, b) => b.gain - a.gain);
-    const last = useful.findIndex((move) => decide(tried.set(move.at, move.present)).chosen !== now.chosen);
+    const last = useful.findIndex((move) => decide(tried.set(move.at, move.mark)).chosen !== now.chosen);
     if (last >= 0 && (!fewest || last + 1 < fewest.moves.length)) fewest = { moves: useful.slice(0, last + 1), chosen: decide(tried).chosen };
   }
   return fewest;
@@ -56,11 +55,11 @@ function drawWaterfall(now) {
     reached = part === "further" ? now.score : reached + now.parts[part];
     return { row, from, to: reached };
   });
-  const ends = [data.threshold, ...steps.map((step) => step.to)];
+  const ends = [now.threshold, ...steps.map((step) => step.to)];
   const low = Math.min(...ends);
   const width = Math.max(Math.max(...ends) - low, 1);
   const place = (score) => 5 + (90 * (score - low)) / width;
-  byId("waterfall").style.setProperty("--threshold", `${place(data.threshold)}%`);
+  byId("waterfall").style.setProperty("--threshold", `${place(now.threshold)}%`);
   for (const { row, from, to, point } of steps) {
     const bar = row.querySelector("i");
     bar.className = point ? "point" : to >= from ? "for" : "against";
@@ -73,9 +72,9 @@ function drawWaterfall(now) {
 function drawCorrections(now) {
   const shares = softmax(now.parts.map((part) => (now.chosen === now.favoured ? part : -part)));
   for (const row of rows) row.querySelector(".share")?.replaceChildren(Math.round(100 * shares[row.dataset.part]));
-  for (const id of ["changed", "reset", "uncorrected"]) byId(id).hidden = marks.size === 0;
+  for (const id of ["changed", "reset", "uncorrected"]) byId(id).hidden = marks.size === 0 && !("always" in byId(id).dataset);
   const flip = smallestFlip(now);
-  const words = (move) => `${data.evidence[move.at].name} ${move.present ? "present" : "absent"}`;
+  const words = (move) => `${data.evidence[move.at].name} ${data.evidence[move.at].choices[move.mark].words}`;
   byId("flip").textContent = flip
     ? `The smallest change that would make it ${data.classes[flip.chosen]}: mark ${flip.moves.map(words).join("; mark ")}.`
     : "No correction of the concepts would change this decision.";
@@ -88,7 +87,8 @@ function draw() {
   byId("favoured").textContent = data.classes[now.favoured];
   byId("rival").textContent = data.classes[now.rival];
   byId("score").dataset.exact = now.score;
-  byId("near").hidden = Math.abs(now.score - data.threshold) >= data.reviewMargin;
+  byId("near").hidden = Math.abs(now.score - now.threshold) >= data.reviewMargin;
+  byId("threshold").textContent = signed(now.threshold);
   byId("rule").textContent = binary
     ? `The model calls ${data.classes[1]} from a probability of ${percent(softmax([0, data.threshold])[1])}; here that probability is ${percent(now.probabilities[1])}.`
     : data.classes.map((name, label) => `${name} ${percent(now.probabilities[label])}`).join(" · ");
@@ -98,7 +98,7 @@ function draw() {
 
 for (const row of rows) {
   row.querySelector("select")?.addEventListener("change", ({ target }) => {
-    if (target.value) marks.set(Number(row.dataset.part), target.value === "present");
+    if (target.value) marks.set(Number(row.dataset.part), target.selectedIndex - 1);
     else marks.delete(Number(row.dataset.part));
     draw();
   });

@@ -23,9 +23,10 @@ function show() {
   const words = data.picture.depth > 1 ? [`Slice ${slice + 1} of ${data.picture.depth}.`] : [];
   if (item?.shares && words.length) {
     const share = item.shares[slice];
-    words.push(`Its part in this feature is ${Math.round(100 * share)}%, or ${signed(share * decide(marks).parts[chosenPart])} of the score.`);
+    words.push(`Its part in this value is ${Math.round(100 * share)}%, or ${signed(share * decide(marks).parts[chosenPart])} of the score.`);
   }
-  if (item?.shares && item.layers[slice] === undefined) words.push("There is no such contour here.");
+  const marked = !item?.shares || item.layers[slice] !== undefined || Object.keys(item.layers).length === 0;
+  words.push(marked ? item?.caption : "It has no marks on this slice.");
   paint(byId("viewer"), chosenPart, slice, byId("overlaid").checked);
   byId("shown").textContent = item ? `${item.name}.` : "";
   byId("viewer").ariaLabel = `The image${item ? `, showing ${item.name}` : ""}`;
@@ -46,7 +47,7 @@ for (const row of choices.slice(1, 4)) {
   const [figure, box, caption] = ["figure", "div", "figcaption"].map((tag) => document.createElement(tag));
   box.className = "layers";
   paint(box, at, decidingSlice(at), true);
-  const absent = data.evidence[at].concept?.present === false ? " (scored absent)" : "";
+  const absent = data.evidence[at].absent ? " (scored absent)" : "";
   caption.textContent = data.evidence[at].name + absent + (data.picture.depth > 1 ? ` (slice ${decidingSlice(at) + 1})` : "");
   figure.append(box, caption);
   byId("gallery").append(figure);

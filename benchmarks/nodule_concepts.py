@@ -1,0 +1,142 @@
+"""On LIDC's nodules: how concepts agree with radiologists, and how steady and how quick the measurements are."""
+
+import csv
+import time
+from pathlib import Path
+
+import numpy as np
+from pellucid.evaluation.splits import grouped_folds
+from pellucid.reading.options import ReadOptions
+from scipy.ndimage import binary_dilation, binary_erosion
+from scipy.stats import spearmanr
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.common import data_folder
+from pellucid.core.cases import Cohort
+from pellucid.core.images import Intensity, Volume
+from pellucid.evidence.concepts.scans.catalogue import cue_names, cues
+from pellucid.evidence.concepts.scans.drawing import leading_families
+from pellucid.evidence.concepts.scans.reader import Reader, fit_reader
+from pellucid.evidence.measurements import lesion, region
+from pellucid.reading.data import read_data
+from pellucid.reading.images import read_volume
+from pellucid.reading.masks import read_mask
+
+# The cues were designed on seeds 0 to 2.
+FRESH_SEEDS = (11, 12, 13)
+# Each graded concept, and its column in readers.csv.
+GRADES = {
+    "spiculation": "spiculation",
+    "lobulation": "lobulation",
+    "margin sharpness": "margin",
+    "solidity": "texture",
+    "roundness": "sphericity",
+}
+CONCEPTS = (*GRADES, "calcification")
+BINARY = [name not in GRADES for name in CONCEPTS]
+CROSS = np.array([[[0, 1, 0], [1, 1, 1], [0, 1, 0]]], bool)
+
+
+def rows_of(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def read_ratings(folder: Path) -> tuple[Cohort, np.ndarray]:
+    """The cases, and the panel's mean as (case, concept)."""
+    cohort = read_data(folder / "labels.csv", ReadOptions())
+    rows = {row["id"]: row for row in rows_of(folder / "ratings.csv")}
+    cells = [[rows[case.id][f"concept:{name}"] or "nan" for name in CONCEPTS] for case in cohort.cases]
+    return cohort, np.array(cells, float)
+
+
+def read_nodules(cohort: Cohort) -> list[tuple[Volume, np.ndarray]]:
+    volumes = [read_volume(case) for case in cohort.cases]
+    return [(volume, read_mask(case.mask, volume).inside) for case, volume in zip(cohort.cases, volumes, strict=True)]
+
+
+def out_of_fold(cohort: Cohort, cues: np.ndarray, truth: np.ndarray, seed: int) -> np.ndarray:
+    read = np.empty_like(truth)
+    for fitted, held in grouped_folds(cohort, 5, seed):
+        read[held] = fit_reader(cues[fitted], truth[fitted], BINARY).read(cues[held])
+    return read
+
+
+def agreement(folder: Path, cohort: Cohort, read: np.ndarray) -> dict[str, tuple[float, float]]:
+    """With each rating set aside in turn, the correlation with the others' mean: the model's, and that rating's."""
+    panels: dict[str, list[list[float]]] = {}
+    for row in rows_of(folder / "readers.csv"):
+        panels.setdefault(row["id"], []).append([float(row[column]) for column in GRADES.values()])
+    triples = []
+    for case, values in zip(cohort.cases, read, strict=True):
+        panel = np.array(panels.get(case.id, []))
+        if len(panel) > 1:
+            triples += [(values[: len(GRADES)], own, (panel.sum(axis=0) - own) / (len(panel) - 1)) for own in panel]
+    model, one, others = np.transpose(triples, (1, 2, 0))
+    return {
+        name: (spearmanr(model[at], others[at]).statistic, spearmanr(one[at], others[at]).statistic)
+        for at, name in enumerate(GRADES)
+    }
+
+
+def intraclass(values: np.ndarray) -> float:
+    """ICC(2,1) of (outline, case) values: absolute agreement, so a shift that all cases share counts against it."""
+    outlines, cases = values.shape
+    between_cases, between_outlines = outlines * values.mean(0).var(ddof=1), cases * values.mean(1).var(ddof=1)
+    residuals = values - values.mean(0) - values.mean(1, keepdims=True) + values.mean()
+    error = (residuals**2).sum() / ((cases - 1) * (outlines - 1))
+    total = between_cases + (outlines - 1) * error + outlines * (between_outlines - error) / cases
+    return (between_cases - error) / total
+
+
+def moved(inside: np.ndarray) -> list[np.ndarray]:
+    eroded = binary_erosion(inside, CROSS)
+    return [inside, eroded if eroded.any() else inside, binary_dilation(inside, CROSS)]
+
+
+def report_agreement(folder: Path, cohort: Cohort, cues: np.ndarray, truth: np.ndarray) -> None:
+    runs = [out_of_fold(cohort, cues, truth, seed) for seed in FRESH_SEEDS]
+    agreements, rated = [agreement(folder, cohort, read) for read in runs], ~np.isnan(truth).any(axis=1)
+    reader = fit_reader(cues, truth, BINARY)
+    for at, name in enumerate(CONCEPTS):
+        if name in GRADES:
+            model, one = np.mean([found[name] for found in agreements], axis=0)
+            panel = np.mean([spearmanr(read[rated, at], truth[rated, at]).statistic for read in runs])
+            figures = f"with the other readers {model:.3f} (one radiologist {one:.3f}), with the panel {panel:.3f}"
+        else:
+            figures = f"AUC {np.mean([roc_auc_score(truth[rated, at], read[rated, at]) for read in runs]):.3f}"
+        families = leading_families(reader, cue_names(Intensity.HOUNSFIELD, False), at)
+        print(f"{name}: {figures}; draws {' and '.join(families)}")
+
+
+def report_steadiness(nodules: list[tuple[Volume, np.ndarray]], reader: Reader) -> None:
+    outlines = [[(volume, mask) for mask in moved(inside)] for volume, inside in nodules]
+    for work, names in (
+        (region.measure, [quantity.name for quantity in region.quantities(Intensity.HOUNSFIELD, False)]),
+        (lesion.measure, [quantity.name for quantity in lesion.quantities(Intensity.HOUNSFIELD, False)]),
+        (lambda *nodule: reader.read(cues(*nodule)[None])[0], CONCEPTS),
+    ):
+        values = np.array([[work(*outline) for outline in three] for three in outlines]).T
+        print("ICC:", ", ".join(f"{name} {intraclass(rows):.2f}" for name, rows in zip(names, values, strict=True)))
+
+
+def report_speed(nodules: list[tuple[Volume, np.ndarray]]) -> None:
+    for name, work in (("region", region.measure), ("lesion", lesion.measure), ("cues", cues)):
+        started = time.process_time()
+        for nodule in nodules:
+            work(*nodule)
+        print(f"{name}: {1000 * (time.process_time() - started) / len(nodules):.2f} ms a nodule")
+
+
+def main() -> None:
+    folder = data_folder() / "lung-nodules"
+    cohort, truth = read_ratings(folder)
+    nodules = read_nodules(cohort)
+    cues = np.array([cues(*nodule) for nodule in nodules])
+    report_agreement(folder, cohort, cues, truth)
+    report_steadiness(nodules, fit_reader(cues, truth, BINARY))
+    report_speed(nodules)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,0 @@
-"""A network that decides from named, visible concepts alone."""

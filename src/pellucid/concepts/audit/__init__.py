@@ -1,1 +1,0 @@
-"""Whether a concept model decides by its concepts, and whether its maps mean what they show."""

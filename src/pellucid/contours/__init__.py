@@ -1,1 +1,0 @@
-"""Contour features with a linear model or a tree."""

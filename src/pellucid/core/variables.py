@@ -1,0 +1,42 @@
+"""What a head can read: one named thing, with its meaning."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+Mark = bool | float | str
+"""What a person says of a concept: present or absent, a grade, or a level's name."""
+
+
+class Kind(StrEnum):
+    QUANTITY = "quantity"
+    GRADE = "grade"
+    YES_NO = "yes/no"
+    CATEGORY = "category"
+
+
+@dataclass(frozen=True)
+class Variable:
+    """It takes one column of values, or one for each level of a category."""
+
+    name: str
+    source: str  # the kind of evidence, as --evidence names it
+    kind: Kind = Kind.QUANTITY
+    meaning: str = ""  # plain words, where the name is not
+    unit: str = ""
+    region: str = ""
+    zero_means: str = ""  # such as "none", where 0 is no measurement but an absence
+    levels: tuple[str, ...] = ()
+    ends: tuple[float, float] = (0.0, 1.0)  # a grade's range; or the values that stand for absent and present
+    rated: bool = False  # a reader can judge it from the image, and so overrule it
+    reliability: float | None = None  # on cases that it was not fitted to: an AUC, or Spearman's rho for a grade
+    always_listed: bool = False  # shown even where the head gives it no weight
+    is_size: bool = False  # the plain size of a lesion, which a model is held against
+    plainness: float = 1.0  # below 1 for what a reader finds harder to picture; 0 is never chosen
+
+    @property
+    def width(self) -> int:
+        return len(self.levels) if self.kind is Kind.CATEGORY else 1
+
+    @property
+    def title(self) -> str:
+        return self.meaning or self.name

@@ -1,1 +1,0 @@
-"""Splits, calibration, metrics and their intervals."""

@@ -1,0 +1,1 @@
+"""Sources of evidence, one folder a kind. They know nothing of the decision."""

@@ -1,0 +1,1 @@
+"""What a clinician would rate, learnt from ratings."""

@@ -1,0 +1,1 @@
+"""Concepts in photographs, by a network that draws a map for each."""

@@ -1,0 +1,135 @@
+"""Whether the maps lie in the lesion, whether their peaks matter, and whether turning the image does."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from pellucid.core.cases import Case
+from pellucid.core.explanation import Explanation
+from pellucid.core.results import FEWEST_TO_TELL, Finding, too_few
+from pellucid.core.tables import Table
+from pellucid.evidence.concepts.photos.framing import Framed
+from pellucid.evidence.observing import observe_all
+from pellucid.evidence.source import Trial
+from pellucid.evidence.subject import Subject
+from pellucid.networks.backbone import SIDE
+from pellucid.runtime.runner import Measurement, Runner, all_usable
+from pellucid.validation.steadiness import ANGLES, rotated, steadiness
+
+if TYPE_CHECKING:
+    from pellucid.evidence.concepts.photos.source import PhotoConcepts
+
+_COVER_RADIUS = 30
+_ENOUGH_INSIDE = 0.9
+_LEAST_LEAD = 0.02  # in probability; a smaller one would not show in the sentence
+
+
+def map_findings(source: "PhotoConcepts", trial: Trial) -> Iterator[Finding]:
+    shares, areas = [], []
+    for seen in observe_all(source.observer, trial.cohort.cases, trial.runner):
+        shares.append(share_inside(source, seen))
+        areas.append(float(seen.arrays["lesion"].mean(dtype=float)))
+    yield inside_lesion(shares, areas, own_masks=all(case.mask for case in trial.cohort.cases))
+    yield hiding(source, trial.sample, trial.seed, trial.runner)
+    yield rotation(source, trial)
+
+
+def share_inside(source: "PhotoConcepts", seen: Measurement) -> float:
+    """The share of all maps' mass that lies in the lesion. The maps are as the network made them."""
+    maps = source.respond(seen).maps[0].numpy()
+    lesion = cv2.resize(seen.arrays["lesion"].astype(np.float32), maps.shape[1:], interpolation=cv2.INTER_AREA)
+    return float((maps * lesion).sum() / maps.sum()) if maps.any() else np.nan
+
+
+def inside_lesion(shares: Sequence[float], areas: Sequence[float], own_masks: bool) -> Finding:
+    title = "Do the maps lie in the lesion?"
+    if np.isnan(shares).all():
+        return Finding("inside_lesion", title, "Every map is dark, so there is nothing to place.", True)
+    share, area = float(np.nanmean(shares)), float(np.mean(areas))
+    source = "the data's own masks" if own_masks else "the segmenter's masks where the data has none"
+    verdict = (
+        "so the evidence comes from the lesion"
+        if share >= _ENOUGH_INSIDE
+        else "so some evidence comes from the skin or from artefacts"
+    )
+    count, figures = int((~np.isnan(shares)).sum()), {"share inside": share, "lesion's share of the view": area}
+    if count < FEWEST_TO_TELL:
+        return too_few("inside_lesion", title, count, figures)
+    meaning = (
+        f"In {count} cases, by {source}, {share:.0%} of the maps' mass lies in the lesion, which fills {area:.0%} of "
+        f"the view, {verdict}."
+    )
+    return Finding("inside_lesion", title, meaning, share < _ENOUGH_INSIDE, figures)
+
+
+def hiding(source: "PhotoConcepts", cases: Sequence[Case], seed: int, runner: Runner) -> Finding:
+    title = "Does a map's peak matter?"
+    results = runner.in_turn().map_cases(partial(_drops, source, seed, runner.alone()), cases, "Hiding peaks")
+    drops = np.array([pair for pair in all_usable(results) if pair is not None])
+    if not len(drops):
+        return Finding("hiding", title, "No concept was scored as present in these cases.", None)
+    peak, elsewhere = drops.mean(axis=0).tolist()
+    figures = {"fall at the peak": peak, "fall at a random place": elsewhere}
+    table = Table(title, ("Hidden", "Mean fall in probability"), (("The peak", peak), ("A random place", elsewhere)))
+    if len(drops) < FEWEST_TO_TELL:
+        return too_few("hiding", title, len(drops), figures, table)
+    lead = drops[:, 0] - drops[:, 1]
+    matters = bool(lead.mean() > max(2.3 * lead.std(ddof=1) / np.sqrt(len(lead)), _LEAST_LEAD))
+    verdict = (
+        "so the maps point at what the model uses" if matters else "so a peak is not clearly where the evidence lies"
+    )
+    meaning = (
+        f"In {len(drops)} cases, hiding the peak of the surest concept lowers its probability by {peak:.2f}, "
+        f"against {elsewhere:.2f} for a random place in the lesion, {verdict}."
+    )
+    return Finding("hiding", title, meaning, not matters, figures, table)
+
+
+def _drops(source: "PhotoConcepts", seed: int, runner: Runner, case: Case) -> tuple[float, float] | None:
+    subject, extractor = Subject(case, device=runner.device), source.extractor
+    framed, reading = extractor.frame(subject), source.respond(source.observer.fetch(subject, runner.cache))
+    concept = int(reading.concept_logits.argmax())
+    before = reading.concept_logits[0, concept].sigmoid().item()
+    if before < 0.5:
+        return None
+    heat = cv2.resize(reading.maps[0, concept].numpy(), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+    lesion = framed.in_square(framed.lesion) > 127 if framed.lesion is not None else np.zeros(heat.shape, bool)
+    places = np.argwhere(lesion if lesion.any() else ~lesion)
+    elsewhere = places[np.random.default_rng([seed, *case.id.encode()]).integers(len(places))]
+    colour = np.median(framed.square[tuple(places.T)], axis=0)
+    after = [
+        source.respond(extractor.see(_covered(framed, place, colour), source.design.views)).concept_logits[0, concept]
+        for place in (np.array(np.unravel_index(heat.argmax(), heat.shape)), elsewhere)
+    ]
+    return before - after[0].sigmoid().item(), before - after[1].sigmoid().item()
+
+
+def _covered(framed: Framed, place: np.ndarray, colour: np.ndarray) -> Framed:
+    """A soft disc of the lesion's own colour, since a hard or black one would be a structure itself."""
+    distance = np.hypot(*(np.indices((SIDE, SIDE)) - place[:, None, None]))
+    opacity = np.clip((_COVER_RADIUS - distance) / 8 + 0.5, 0, 1)[..., None]
+    return replace(framed, square=np.rint(framed.square * (1 - opacity) + colour * opacity).astype(np.uint8))
+
+
+def rotation(source: "PhotoConcepts", trial: Trial) -> Finding:
+    work = partial(_turns, source, trial.decide, trial.runner.device)
+    results = list(all_usable(trial.runner.in_turn().map_cases(work, trial.sample, "Turning images")))
+    upright = dict(zip(map(id, trial.cohort.cases), trial.explanations, strict=True))
+    after = {f"{angle} degrees": [result[at] for result in results] for at, angle in enumerate(ANGLES)}
+    before = [upright[id(case)] for case in trial.sample]
+    return steadiness("rotation", "Does rotation move the score?", "rotation", before, after)
+
+
+def _turns(
+    source: "PhotoConcepts", decide: Callable[[Subject], Explanation], device: str, case: Case
+) -> list[Explanation]:
+    subject = Subject(case, device=device)
+    framed, turned = source.extractor.frame(subject), []
+    for angle in ANGLES:
+        lesion = None if framed.lesion is None else rotated(framed.lesion.astype(np.float32), angle) > 0.5
+        turned.append(decide(subject.as_photo(rotated(framed.pixels, angle), lesion)))
+    return turned

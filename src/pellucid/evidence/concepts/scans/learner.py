@@ -1,0 +1,43 @@
+"""Learning concepts from ratings of scans. It needs no torch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pellucid.core.cases import Cohort
+from pellucid.core.coding import decoded, encoded
+from pellucid.evidence.concepts.scans.reader import fit_reader
+from pellucid.evidence.concepts.scans.source import CueGauge, ScanConcepts
+from pellucid.evidence.concepts.variables import concept_variables, graded_columns, with_reliability
+from pellucid.evidence.observing import Observer
+from pellucid.evidence.scans.learner import ScanLearner
+from pellucid.evidence.scans.view import Region
+from pellucid.evidence.source import Fitted, SourceLearner
+from pellucid.runtime.runner import Runner
+from pellucid.settings.training import Training
+from pellucid.validation.folds import Fold
+
+
+@dataclass(frozen=True)
+class ScanConceptLearner(SourceLearner):
+    cues: ScanLearner
+    options = ("region",)
+
+    @classmethod
+    def of(cls, settings: Training) -> "ScanConceptLearner":
+        return cls(ScanLearner(CueGauge(Region(settings.region)), by_name=True))
+
+    @property
+    def observer(self) -> Observer:
+        return self.cues.observer
+
+    def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted:
+        source, cues = self.cues.measured(cohort, folds, runner)
+        assert source is not None
+        variables = concept_variables(cohort, " and ".join(source.form.region_names))
+        truth, binary = encoded(variables, cohort), (~graded_columns(variables)).tolist()
+        held_out = np.zeros(truth.shape)
+        for fitted, held in folds:
+            held_out[held] = fit_reader(cues[fitted], truth[fitted], binary).read(cues[held])
+        concepts = ScanConcepts(source, fit_reader(cues, truth, binary), with_reliability(variables, truth, held_out))
+        return Fitted(concepts, decoded(variables, held_out))

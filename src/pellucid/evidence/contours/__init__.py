@@ -1,0 +1,1 @@
+"""The contour paper's features, and our catalogue of them."""

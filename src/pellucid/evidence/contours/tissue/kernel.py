@@ -1,0 +1,109 @@
+"""From a region's slices to each filter's quantities, in one compiled pass."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pellucid.core.compiling import compiled
+from pellucid.evidence.contours.tissue.smoothing import resample
+from pellucid.evidence.contours.tracing import Workspace, find_starts, threshold_into, walk, workspace
+
+QUANTITY_COUNT = 13
+# A chain of pixel steps is on average this much longer than the line that it follows.
+_STAIRCASE = 1.0548
+_OUTSIDE = -1e30
+# Keeps a flat area that lies exactly on a cut to one side of it, whatever the rounding.
+_CLEARANCE = 1.37e-4
+
+
+class Tracing(NamedTuple):
+    """Filter f keeps the pixels where `signs[f]` times plane `planes[f]` passes `signs[f] * cuts[f]`.
+
+    Plane 0 is the value. Plane p is the value less its mean within `surroundings[p - 1]` grid pixels.
+    """
+
+    shape: tuple[int, int]
+    steps: tuple[float, float]
+    blur: float
+    surroundings: np.ndarray
+    planes: np.ndarray
+    signs: np.ndarray
+    cuts: np.ndarray
+
+
+@compiled()
+def signed_planes(values: np.ndarray, inside: np.ndarray, tracing: Tracing) -> tuple[np.ndarray, np.ndarray]:
+    """(plane, sign, row, column), lower than any cut outside the region; and the region."""
+    level, region = resample(values, inside, tracing.shape, tracing.steps, tracing.blur)
+    planes = np.empty((1 + len(tracing.surroundings), 2, tracing.shape[0], tracing.shape[1]))
+    for number in range(len(planes)):
+        plane = level
+        if number:
+            plane = level - resample(level, region, tracing.shape, (1.0, 1.0), tracing.surroundings[number - 1])[0]
+        for y in range(tracing.shape[0]):
+            for x in range(tracing.shape[1]):
+                planes[number, 0, y, x] = plane[y, x] if region[y, x] else _OUTSIDE
+                planes[number, 1, y, x] = -plane[y, x] if region[y, x] else _OUTSIDE
+    return planes, region
+
+
+@compiled()
+def plane_and_cut(planes: np.ndarray, tracing: Tracing, number: int) -> tuple[np.ndarray, float]:
+    sign = tracing.signs[number]
+    return planes[tracing.planes[number], 0 if sign > 0 else 1], sign * tracing.cuts[number] + _CLEARANCE
+
+
+@compiled()
+def _quantities(space: Workspace, area: int, region: tuple[float, float, float], result: np.ndarray) -> None:
+    """In grid pixels, in the order of `catalogue.QUANTITIES`. Shapes are averaged by their area."""
+    codes, openings, jumps, stride = space.codes, space.openings, space.jumps, space.stride
+    region_area, region_x, region_y = region
+    pieces = holes = perimeter = enclosed = largest = raggedness = elongation = spread = offset = 0.0
+    for start in find_starts(space):
+        if not openings[start]:
+            continue
+        border = walk(codes, openings, jumps, stride, start)
+        length = (border.steps + (math.sqrt(2) - 1) * border.diagonal_steps) / _STAIRCASE
+        # Borders run through pixel centres; the true edge lies half a pixel further out.
+        if border.twice_area > 0:
+            holes += 1
+            perimeter += length - math.pi
+            continue
+        length += math.pi
+        size = (border.steps - border.twice_area) / 2 + 1  # Pick's theorem: the pixels enclosed
+        points = max(border.steps, 1)
+        across = (points * border.xx - border.x * border.x) / points**2 + 1 / 8
+        down = (points * border.yy - border.y * border.y) / points**2 + 1 / 8
+        skew = (points * border.xy - border.x * border.y) / points**2
+        imbalance = math.hypot(across - down, 2 * skew)
+        pieces += 1
+        perimeter += length
+        enclosed += size
+        largest = max(largest, size)
+        raggedness += length * length / (4 * math.pi)
+        elongation += size * math.sqrt((across + down + imbalance) / (across + down - imbalance))
+        spread += size * math.sqrt(across + down)
+        offset += size * math.hypot(border.x / points - region_x, border.y / points - region_y)
+    result[:5] = float(area), perimeter, pieces, holes, largest
+    result[5:9] = area / region_area, perimeter / region_area, pieces / region_area, holes / region_area
+    result[9:] = raggedness / enclosed, elongation / enclosed, spread / enclosed, offset / enclosed
+
+
+@compiled()
+def trace_region(values: np.ndarray, inside: np.ndarray, tracing: Tracing) -> np.ndarray:
+    """(slice, filter, quantity); zeros where a slice has nothing that passes a filter."""
+    result = np.zeros((len(values), len(tracing.cuts), QUANTITY_COUNT))
+    space = workspace(tracing.shape[0], tracing.shape[1])
+    for index in range(len(values)):
+        planes, region = signed_planes(values[index], inside[index], tracing)
+        rows, columns = np.nonzero(region)
+        if len(rows) == 0:
+            continue
+        extent = (float(len(rows)), columns.mean(), rows.mean())
+        for number in range(len(tracing.cuts)):
+            plane, cut = plane_and_cut(planes, tracing, number)
+            area = threshold_into(space, plane, cut)
+            if area > 0:
+                _quantities(space, area, extent, result[index, number])
+    return result

@@ -1,0 +1,46 @@
+"""Gaussian resampling that reads the region's voxels only, and treats both ends of an axis alike."""
+
+import math
+
+import numpy as np
+
+from pellucid.core.compiling import compiled
+
+_REACH = 2.75  # deviations
+# Just under a half, so that rounding never decides a tie differently in a flipped scan.
+_INSIDE = 0.4999137
+
+
+@compiled()
+def _blur_rows(image: np.ndarray, count: int, step: float, deviation: float) -> np.ndarray:
+    """`count` rows, `step` apart and centred on the image, transposed. Beyond the image lies zero."""
+    result = np.zeros((count, image.shape[1]))
+    reach = _REACH * deviation + 1e-7
+    for row in range(count):
+        centre = (len(image) - 1) / 2 + (row - (count - 1) / 2) * step
+        first, last = math.ceil(centre - reach), math.floor(centre + reach)
+        weights = np.exp(-0.5 * ((np.arange(first, last + 1) - centre) / deviation) ** 2)
+        weights /= weights.sum()
+        target = result[row]
+        for at in range(max(first, 0), min(last + 1, len(image))):
+            weight, source = weights[at - first], image[at]
+            for column in range(len(target)):
+                target[column] += weight * source[column]
+    return np.ascontiguousarray(result.T)
+
+
+@compiled()
+def _blur(image: np.ndarray, shape: tuple[int, int], steps: tuple[float, float], blur: float) -> np.ndarray:
+    # Never narrower than the source's own pixels need for smooth interpolation.
+    image = _blur_rows(image, shape[0], steps[0], max(blur * steps[0], 0.45))
+    return _blur_rows(image, shape[1], steps[1], max(blur * steps[1], 0.45))
+
+
+@compiled()
+def resample(
+    values: np.ndarray, inside: np.ndarray, shape: tuple[int, int], steps: tuple[float, float], blur: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The values and the region on a new grid. `steps` are in source pixels, and `blur` in new ones."""
+    weight = _blur(inside.astype(np.float64), shape, steps, blur)
+    total = _blur(np.where(inside, values, 0.0), shape, steps, blur)
+    return total / np.maximum(weight, 1e-9), weight > _INSIDE

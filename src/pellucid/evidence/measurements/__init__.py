@@ -1,0 +1,1 @@
+"""What a clinician would measure, by a stated definition."""

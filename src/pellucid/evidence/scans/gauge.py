@@ -1,0 +1,83 @@
+"""What a kind of evidence computes from a scan. It needs no fitting."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import msgspec
+import numpy as np
+
+from pellucid.core.drawings import Drawing
+from pellucid.core.errors import InputError
+from pellucid.core.images import Intensity
+from pellucid.core.variables import Variable
+from pellucid.evidence.observing import Observer
+from pellucid.evidence.scans.forms import ScanForm
+from pellucid.evidence.scans.grey import window_signature
+from pellucid.evidence.scans.view import Region, View, focused_view, whole_view
+from pellucid.evidence.subject import Subject
+from pellucid.runtime.runner import Measurement
+
+
+@dataclass(frozen=True)
+class Gauge(ABC):
+    kind: ClassVar[str]
+    region: Region = Region.AUTO
+
+    @abstractmethod
+    def variables(self, form: ScanForm) -> tuple[Variable, ...]: ...
+
+    @abstractmethod
+    def measure(self, view: View, jobs: int) -> np.ndarray:
+        """One value for each variable, the same for any number of threads."""
+
+    @abstractmethod
+    def locate(self, view: View, names: Sequence[str], jobs: int) -> Mapping[str, Drawing]: ...
+
+    @property
+    def reads_whole(self) -> bool:
+        return self.region is Region.WHOLE
+
+    @property
+    def cache_key(self) -> str:
+        return f"{self.kind} {self.reads_whole}"
+
+    @property
+    def observer(self) -> Observer:
+        return Observer(self.cache_key, self._observe)
+
+    def view(self, subject: Subject) -> View:
+        return subject.once(whole_view if self.reads_whole else focused_view)
+
+    def form(self, view: View) -> ScanForm:
+        return ScanForm.of(view)
+
+    def objection(self, form: ScanForm) -> str:
+        """Why a case that was read in this region will not do, or nothing."""
+        if self.region is Region.MASK and form.found is not Region.MASK:
+            return "a mask is needed, and none was given. Give --mask, or a 'mask' column."
+        if self.region is Region.LUNGS and form.found is Region.WHOLE:
+            return (
+                f"the lungs are needed, and none were found in this scan, which holds {form.scale}. Give a whole "
+                "chest in Hounsfield units with its spacing, or a mask."
+            )
+        return ""
+
+    def _observe(self, subject: Subject) -> Measurement:
+        view = self.view(subject)
+        try:
+            arrays = {"values": self.measure(view, subject.jobs)}
+        except InputError as error:
+            raise InputError(f"{subject.case.path}: {error}") from error
+        if view.volume.intensity is Intensity.GREY:
+            arrays["window"] = window_signature(view.volume.voxels)
+        notes = view.volume.notes
+        if subject.case.mask and self.reads_whole:
+            notes = (*notes, "The mask was not used: this model reads whole images.")
+        extent = np.count_nonzero(view.regions.union) / view.volume.voxels.size if view.regions else 1.0
+        return Measurement(arrays, notes, {"form": msgspec.to_builtins(self.form(view)), "extent": float(extent)})
+
+
+def form_of(observed: Measurement) -> ScanForm:
+    return msgspec.convert(observed.facts["form"], ScanForm)

@@ -1,0 +1,33 @@
+"""Contours as points, for the few slices that a report draws. Measuring never needs them."""
+
+import cv2
+import numpy as np
+
+
+def borders(binary: np.ndarray) -> list[np.ndarray]:
+    found, _ = cv2.findContours(binary.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    return [contour.reshape(-1, 2) for contour in found]
+
+
+def is_hole(border: np.ndarray) -> bool:
+    return cv2.contourArea(border, oriented=True) > 0
+
+
+def enclosed_pixels(border: np.ndarray) -> float:
+    steps = np.abs(border - np.roll(border, 1, axis=0)).max(axis=1).sum()
+    return float(cv2.contourArea(border) + steps / 2 + 1)
+
+
+def edges(binary: np.ndarray) -> list[np.ndarray]:
+    """As `borders`, but along the pixels' outer edges, where the eye takes a region to end."""
+    left, top, across, down = cv2.boundingRect(binary.astype(np.uint8))
+    if not across:
+        return []
+    fine = binary[top : top + down, left : left + across].repeat(4, axis=0).repeat(4, axis=1)
+    return [(points + 0.5) / 4 - 0.5 + (left, top) for points in borders(fine)]
+
+
+def bounds(region: np.ndarray) -> tuple[slice, ...]:
+    shadow = np.asarray(region.any(axis=0))
+    spans = map(np.flatnonzero, (region.any(axis=(1, 2)), shadow.any(axis=1), shadow.any(axis=0)))
+    return tuple(slice(int(span[0]), int(span[-1]) + 1) for span in spans)

@@ -1,0 +1,123 @@
+"""A gauge as a source of evidence: it remembers what the training scans were like, and refuses others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+import numpy as np
+
+from pellucid.core.cases import Case
+from pellucid.core.drawings import Drawing
+from pellucid.core.errors import InputError
+from pellucid.core.places import Picture, Place
+from pellucid.core.variables import Variable
+from pellucid.evidence.observing import Observer
+from pellucid.evidence.scans.audits import STEADINESS
+from pellucid.evidence.scans.forms import ScanForm
+from pellucid.evidence.scans.gauge import Gauge, form_of
+from pellucid.evidence.scans.pictures import scan_picture
+from pellucid.evidence.scans.view import Region
+from pellucid.evidence.source import Audit, Reading, Source
+from pellucid.evidence.subject import Subject
+from pellucid.runtime.runner import Measurement
+from pellucid.validation.familiarity import Familiarity
+from pellucid.validation.scaling import Scaling
+from pellucid.writing.container import Stored, prefixed, under
+
+_OTHER_WINDOW = (
+    "Its grey levels are spread unlike the training scans', as when a scan is exported in another window, so the "
+    "decision should not be relied on."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ScanSource(Source):
+    gauge: Gauge
+    form: ScanForm  # of the training scans: one slice if all were, and coloured if any was
+    knows_lone_slices: bool
+    names: tuple[str, ...]
+    scaling: Scaling
+    familiarity: Familiarity
+    windows: Familiarity | None  # of 8-bit scans
+    _positions: dict[ScanForm, np.ndarray] = field(default_factory=dict, init=False)
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        catalogue = {variable.name: variable for variable in self.gauge.variables(self.form)}
+        return tuple(catalogue[name] for name in self.names)
+
+    @property
+    def observer(self) -> Observer:
+        return self.gauge.observer
+
+    @property
+    def follows_outline(self) -> bool:
+        return self.gauge.region is Region.MASK
+
+    def read(self, case: Case, observed: Measurement) -> Reading:
+        form = form_of(observed)
+        if form not in self._positions:
+            if objection := self.gauge.objection(form) or self._objection(form):
+                raise InputError(f"{case.path}: {objection}")
+            self._positions[form] = self._positions_in(form, case)
+        values = observed.arrays["values"][self._positions[form]]
+        doubts = [self.familiarity.doubt(self.scaling.apply(values))]
+        if self.windows and self.windows.excess(observed.arrays["window"]) > 1:
+            doubts.append(_OTHER_WINDOW)
+        return Reading(values, notes=observed.notes, doubts=tuple(filter(None, doubts)))
+
+    def _positions_in(self, form: ScanForm, case: Case) -> np.ndarray:
+        position = {variable.name: at for at, variable in enumerate(self.gauge.variables(form))}
+        if missing := [name for name in self.names if name not in position]:
+            raise InputError(
+                f"{case.path}: the model reads {missing[0]}, which this case does not have: its regions are "
+                f"{', '.join(form.region_names)}. Give a mask like those of the training cases, or see --rois."
+            )
+        return np.array([position[name] for name in self.names])
+
+    def _objection(self, found: ScanForm) -> str:
+        if found.scale.intensity is not self.form.scale.intensity:
+            return (
+                f"it holds {found.scale}, and the model was trained on {self.form.scale}. Convert it to those "
+                "units or, if it is in them already, say so with --intensity."
+            )
+        if found.scale.millimetres and not self.form.scale.millimetres:
+            return "it has a spacing, and the model measures in pixels. Train on scans that have a spacing."
+        if found.scale != self.form.scale:
+            return "its spacing is unknown, and the model measures in millimetres. Give --spacing."
+        if found.coloured and not self.form.coloured:
+            return "it is a colour picture, and the model was trained on grey scans. Use a concept model."
+        if self.form.one_slice and not found.one_slice:
+            return "it has several slices, and the model was trained on single ones. Name each file."
+        if found.one_slice and not self.knows_lone_slices:
+            return "it is one slice, and the model was trained on whole volumes. Give the whole scan."
+        return ""
+
+    def locate(self, subject: Subject, observed: Measurement, names: Sequence[str]) -> Mapping[str, Place]:
+        return self.gauge.locate(self.gauge.view(subject), names, subject.jobs)
+
+    def picture(self, subject: Subject, places: Sequence[Place]) -> Picture:
+        return scan_picture(self.gauge.view(subject), [place for place in places if isinstance(place, Drawing)])
+
+    def audits(self) -> Sequence[Audit]:
+        return (STEADINESS,)
+
+    def stored(self) -> Stored:
+        arrays = prefixed("scaling.", vars(self.scaling)) | prefixed("familiarity.", vars(self.familiarity))
+        if self.windows:
+            arrays |= prefixed("windows.", vars(self.windows))
+        facts = {"gauge": self.gauge, "form": self.form, "lone_slices": self.knows_lone_slices, "names": self.names}
+        return Stored(self.gauge.kind, {"version": 1, **msgspec.to_builtins(facts)}, arrays)
+
+    @classmethod
+    def restore(cls, gauge: type[Gauge], stored: Stored) -> "ScanSource":
+        settings, windows = stored.settings, under("windows.", stored.arrays)
+        return cls(
+            msgspec.convert(settings["gauge"], gauge),
+            msgspec.convert(settings["form"], ScanForm),
+            settings["lone_slices"],
+            tuple(settings["names"]),
+            Scaling(**under("scaling.", stored.arrays)),
+            Familiarity(**under("familiarity.", stored.arrays)),
+            Familiarity(**windows) if windows else None,
+        )

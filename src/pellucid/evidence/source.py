@@ -1,0 +1,150 @@
+"""What every source of evidence offers. Nothing outside a source asks which kind it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pellucid.core.cases import Case, Cohort
+from pellucid.core.decision import DecisionRule
+from pellucid.core.errors import UsageError
+from pellucid.core.explanation import Explanation
+from pellucid.core.places import Picture, Place
+from pellucid.core.results import Finding
+from pellucid.core.variables import Variable
+from pellucid.evidence.observing import Observer
+from pellucid.evidence.subject import Subject
+from pellucid.runtime.runner import Measurement, Runner
+from pellucid.validation.folds import Fold
+from pellucid.validation.roster import Roster
+from pellucid.writing.container import Stored
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One case as a source reads it."""
+
+    values: np.ndarray  # the variables' columns, in order; NaN is a blank
+    probabilities: Mapping[str, float] = field(default_factory=dict)  # of yes/no concepts whose value is not that
+    notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # why the case is unlike those that it was fitted to
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Class scores as `(values - centres) @ weights + bias`."""
+
+    weights: np.ndarray
+    bias: np.ndarray
+    centres: np.ndarray | float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """What an audit may use."""
+
+    cohort: Cohort
+    explanations: Sequence[Explanation]
+    sample: Sequence[Case]  # for tests that change images
+    decide: Callable[[Subject], Explanation]  # by the whole model, for a changed image
+    seed: int
+    runner: Runner
+
+
+@dataclass(frozen=True)
+class Audit:
+    """Sources that name the same audit share one run of it."""
+
+    name: str
+    run: Callable[[Trial], Iterable[Finding]] = field(compare=False)
+    measures_accuracy: bool = field(default=False, compare=False)  # so training cases would flatter it
+
+
+class Source(ABC):
+    """Fitted. Only the abstract members are needed; the rest say "none" until they are overridden."""
+
+    @property
+    @abstractmethod
+    def variables(self) -> tuple[Variable, ...]: ...
+
+    @property
+    @abstractmethod
+    def observer(self) -> Observer | None:
+        """None for a source that opens no file."""
+
+    @abstractmethod
+    def read(self, case: Case, observed: Measurement) -> Reading:
+        """Raises InputError for a case that it cannot read rightly."""
+
+    @abstractmethod
+    def stored(self) -> Stored:
+        """Under the name of its kind, whose `restore` rebuilds it."""
+
+    def locate(self, subject: Subject, observed: Measurement, names: Sequence[str]) -> Mapping[str, Place]:
+        """The places of these variables of its own, which come weightiest first."""
+        return {}
+
+    def picture(self, subject: Subject, places: Sequence[Place]) -> Picture | None:
+        """The image on which these places, of any source, can be seen."""
+        return None
+
+    def audits(self) -> Sequence[Audit]:
+        return ()
+
+    @property
+    def follows_outline(self) -> bool:
+        """Whether its values depend on just where someone drew a lesion's border."""
+        return False
+
+    @property
+    def sheet_columns(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def history(self) -> Sequence[Mapping[str, Any]]:
+        """Its losses while it was trained, by stage and epoch."""
+        return ()
+
+    def to_onnx(self, layer: Layer, rule: DecisionRule) -> bytes:
+        """This source under a linear head."""
+        raise UsageError(NO_ONNX)
+
+    def onnx_input(self, subject: Subject) -> np.ndarray:
+        raise UsageError(NO_ONNX)
+
+
+NO_ONNX = (
+    "Only a concept model of photographs, with a linear head and no other evidence, has an ONNX form. "
+    "'pellucid describe' shows any model whole."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A source, with values that the head can learn from: each read by a source that was not fitted to its case."""
+
+    source: Source
+    values: np.ndarray  # (case, column)
+    rows: np.ndarray | None = None  # of the cohort, where only some were held out
+    layer: Layer | None = None  # trained along with the source, to stand as the head's weights
+    read_whole: bool = False  # as published: the head reads every variable, with any sign
+
+
+class SourceLearner(ABC):
+    """A source with its settings, before it is fitted."""
+
+    options: tuple[str, ...] = ()  # the training options that are for it
+    in_reserve: bool = False  # joins only where the model is clearly better for it
+    rosters: tuple[Roster, ...] = ()  # of the cases that its ready-made parts were trained on
+    reads_images: bool = True
+
+    @property
+    def observer(self) -> Observer | None:
+        """What may be computed ahead of `fit`, along with the other sources' share of each case."""
+        return None
+
+    @abstractmethod
+    def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted | None:
+        """None where the images turn out to hold nothing for it, and it was not asked for by name."""

@@ -1,0 +1,91 @@
+"""A case while it is being read. Its files are opened once, however many sources look at them."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import cv2
+import numpy as np
+
+from pellucid.core.cases import Case
+from pellucid.core.images import Photo, Volume
+from pellucid.core.regions import Regions
+from pellucid.reading.images import read_photo, read_volume
+from pellucid.reading.masks import read_regions
+
+Result = TypeVar("Result")
+
+_NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+class Subject:
+    def __init__(self, case: Case, jobs: int = 1, device: str = "cpu") -> None:
+        self.case, self.jobs, self.device = case, jobs, device
+        self._kept: dict[Any, Any] = {}
+
+    def once(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """`work(self, *arguments)`, computed at most once."""
+        key = (work, *arguments)
+        if key not in self._kept:
+            self._kept[key] = work(self, *arguments)
+        result: Result = self._kept[key]
+        return result
+
+    @property
+    def volume(self) -> Volume:
+        return self.once(_volume)
+
+    @property
+    def regions(self) -> Regions | None:
+        """The mask's, on the volume's grid."""
+        return self.once(_regions)
+
+    @property
+    def photo(self) -> Photo:
+        return self.once(_photo)
+
+    @property
+    def photo_mask(self) -> np.ndarray | None:
+        return self.once(_photo_mask)
+
+    def as_scan(self, volume: Volume, masks: dict[str, np.ndarray] | None) -> "Subject":
+        """The same case with a changed scan, for a test of steadiness."""
+        return self._changed({_volume: volume, _regions: masks and Regions(masks, volume.geometry)})
+
+    def as_photo(self, pixels: np.ndarray, mask: np.ndarray | None) -> "Subject":
+        return self._changed({_photo: Photo(pixels), _photo_mask: mask})
+
+    def with_border_moved(self, outwards: bool) -> "Subject":
+        """With each region's outline one pixel further out, or in, within each slice."""
+        masks = {name: _moved(inside, outwards) for name, inside in self.regions.items()} if self.regions else None
+        return self.as_scan(self.volume, masks)
+
+    def _changed(self, contents: dict[Any, Any]) -> "Subject":
+        changed = Subject(self.case, self.jobs, self.device)
+        changed._kept = {(work,): content for work, content in contents.items()}
+        return changed
+
+
+def _volume(subject: Subject) -> Volume:
+    return read_volume(subject.case)
+
+
+def _photo(subject: Subject) -> Photo:
+    return read_photo(subject.case)
+
+
+def _regions(subject: Subject) -> Regions | None:
+    case = subject.case
+    return read_regions(case.mask, subject.volume, case.roi, dict(case.rois) or None) if case.mask else None
+
+
+def _photo_mask(subject: Subject) -> np.ndarray | None:
+    case = subject.case
+    return read_regions(case.mask, subject.photo, case.roi, dict(case.rois) or None).union if case.mask else None
+
+
+def _moved(inside: np.ndarray, outwards: bool) -> np.ndarray:
+    moved, move = np.zeros(inside.shape, np.uint8), cv2.dilate if outwards else cv2.erode
+    for index in np.flatnonzero(inside.any(axis=(1, 2))):
+        moved[index] = move(inside[index].astype(np.uint8), _NEIGHBOURS)
+    # A region of a pixel or two has no border to spare.
+    return moved.view(np.bool_) if moved.any() else inside

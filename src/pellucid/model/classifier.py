@@ -1,0 +1,106 @@
+"""Sources, a head and a rule: a fitted model that can show its evidence."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from pellucid.core.cases import Case, Failure
+from pellucid.core.decision import DecisionRule
+from pellucid.core.errors import InputError
+from pellucid.core.explanation import Explanation
+from pellucid.core.places import Place
+from pellucid.evidence.observing import Observer, observe
+from pellucid.evidence.source import Reading, Source
+from pellucid.evidence.subject import Subject
+from pellucid.model.heads import Head
+from pellucid.model.itemiser import Itemiser
+from pellucid.model.stability import Stability
+from pellucid.runtime.runner import Measurement, MeasurementCache, Runner
+
+Observed = dict[str, Measurement]
+"""By the observer's key."""
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    sources: tuple[Source, ...]
+    head: Head
+    rule: DecisionRule
+    usual: np.ndarray  # (column, class, 2): the 10th and 90th percentiles in training
+    rois: tuple[tuple[str, str], ...] = ()  # for a case that names none
+    notes: tuple[str, ...] = ()  # what training showed
+    stability: Stability | None = None
+    itemiser: Itemiser = field(init=False)
+
+    def __post_init__(self) -> None:
+        variables = [variable for source in self.sources for variable in source.variables]
+        object.__setattr__(self, "itemiser", Itemiser(variables, self.head, self.usual, self.rule.classes))
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(owner.source for owner in self.itemiser.owners))
+
+    @property
+    def sheet_columns(self) -> list[str]:
+        return [column for source in self.sources for column in source.sheet_columns]
+
+    @property
+    def observers(self) -> list[Observer]:
+        return list({item.key: item for source in self.sources if (item := source.observer)}.values())
+
+    def with_own_rois(self, case: Case) -> Case:
+        return replace(case, rois=self.rois) if self.rois and not (case.rois or case.roi) else case
+
+    def predict(self, cases: Sequence[Case], runner: Runner) -> Iterator[Explanation | Failure]:
+        cases, observers = [self.with_own_rois(case) for case in cases], self.observers
+        keys = [observer.key for observer in observers]
+        for case, found in zip(cases, observe(observers, cases, runner), strict=True):
+            try:
+                yield found if isinstance(found, Failure) else self._decided(case, dict(zip(keys, found, strict=True)))
+            except InputError as error:
+                yield Failure(case.id, str(error))
+
+    def decide(self, subject: Subject) -> Explanation:
+        """Without the cache, so that the subject may be a changed one."""
+        return self._decided(subject.case, self._observed(subject, None))
+
+    def explain(self, case: Case, runner: Runner) -> Explanation:
+        """The same decision as `predict` makes, with the picture and each piece of evidence's place."""
+        subject = Subject(self.with_own_rois(case), runner.jobs, runner.device)
+        observed = self._observed(subject, runner.cache)
+        explanation = self._decided(case, observed)
+        weightiest = sorted(explanation.contributions, key=lambda part: -abs(part.contribution))
+        names = list(dict.fromkeys(part.name for part in weightiest))
+        places: dict[str, Place] = {}
+        for source in self.sources:
+            own = {variable.name for variable in source.variables}
+            if wanted := [name for name in names if name in own]:
+                places.update(source.locate(subject, _own(source, observed), wanted))
+        in_order = [places[name] for name in names if name in places]
+        picture = next(filter(None, (source.picture(subject, in_order) for source in self.sources)), None)
+        evidence = tuple(replace(item, place=places.get(item.name)) for item in explanation.evidence)
+        return replace(explanation, evidence=evidence, picture=picture)
+
+    def _observed(self, subject: Subject, cache: MeasurementCache | None) -> Observed:
+        return {observer.key: observer.fetch(subject, cache) for observer in self.observers}
+
+    def _decided(self, case: Case, observed: Observed) -> Explanation:
+        readings = [source.read(case, _own(source, observed)) for source in self.sources]
+        probabilities = {name: value for reading in readings for name, value in reading.probabilities.items()}
+        return Explanation(
+            case.id,
+            self.rule,
+            tuple(self.head.baseline.tolist()),
+            self.itemiser.evidence(_joined(readings), probabilities),
+            notes=tuple(dict.fromkeys(note for reading in readings for note in reading.notes)),
+            unfamiliar=" ".join(dict.fromkeys(doubt for reading in readings for doubt in reading.doubts)),
+        )
+
+
+def _own(source: Source, observed: Observed) -> Measurement:
+    return observed[observer.key] if (observer := source.observer) else Measurement({})
+
+
+def _joined(readings: Sequence[Reading]) -> np.ndarray:
+    return np.concatenate([reading.values for reading in readings])

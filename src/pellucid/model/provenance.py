@@ -1,0 +1,27 @@
+"""Where a model came from, with nothing that names a file or a patient."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+
+from pellucid.core.version import __version__
+from pellucid.settings.training import Training
+from pellucid.validation.roster import Roster
+
+_PATH_OPTIONS = ("concepts_from", "word_vectors", "segmenter")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    version: str
+    options: dict[str, Any]
+    case_count: int
+    rosters: tuple[Roster, ...]  # its own training cases, then those of any reader that it borrowed
+
+    @classmethod
+    def of(cls, settings: Training, case_count: int, rosters: Sequence[Roster]) -> "Provenance":
+        options = msgspec.to_builtins(replace(settings, concepts_from=None, word_vectors=None, segmenter=None))
+        given = {name: bool(getattr(settings, name)) for name in _PATH_OPTIONS}
+        return cls(__version__, options | given, case_count, tuple(rosters))

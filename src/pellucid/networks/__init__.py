@@ -1,0 +1,1 @@
+"""All that needs torch and belongs to no one kind of evidence."""

@@ -1,0 +1,45 @@
+"""Where the networks run, and at what precision."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+import torch
+
+from pellucid.core.errors import UsageError
+
+# torch has one random state a process, and a cluster's worker may run several fits at once.
+_RANDOM_STATE = threading.RLock()
+
+
+def resolve_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        device = torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise UsageError(f"--device {name} is not available here. Use cpu, or auto.") from error
+    if device.type == "cuda":
+        # TF32 rounds float32 to ten bits, so a GPU would decide differently from a CPU.
+        torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+    return device
+
+
+def device_type(name: str) -> str:
+    """For the cache's keys, since devices round differently."""
+    return resolve_device(name).type
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
+    """bfloat16 for training on a GPU that has it. Decisions are always made in float32."""
+    enabled = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast("cuda", dtype=torch.bfloat16, enabled=enabled)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch for a block, and leave the caller's random state as it was."""
+    gpus = range(torch.cuda.device_count()) if torch.cuda.is_available() else []
+    with _RANDOM_STATE, torch.random.fork_rng(devices=gpus):
+        torch.manual_seed(seed)
+        yield

@@ -1,0 +1,91 @@
+"""Every baseline, by name."""
+
+from dataclasses import dataclass, replace
+
+from pellucid.core.errors import UsageError
+from pellucid.core.extras import has_extra, require_extra
+from pellucid.evidence.contours.gauge import ContourGauge
+from pellucid.model.learner import ModelLearner
+from pellucid.papers.baselines import estimators
+from pellucid.papers.baselines.handcrafted import ContourValues, SheetColumn, SliceStatistics
+from pellucid.papers.baselines.vectors import Describer, Estimator, VectorLearner
+from pellucid.settings.commands import BASELINE_EPOCHS
+from pellucid.settings.parsers import Size
+from pellucid.settings.training import Training
+from pellucid.validation.crossing import Learner, Predictor
+
+HANDCRAFTED = ("hc2-logistic", "hc2-tree", "hc3-logistic", "hc3-tree")
+SCAN_NETWORKS = ("r2d-lstm", "r2d-svm", "i2d-lstm", "i2d-svm", "r3d", "r3d-svm", "i3d", "i3d-svm")
+SCAN_BASELINES = (*HANDCRAFTED, *SCAN_NETWORKS, "forest", "boosting")
+SKIN_BASELINES = ("cnn", "probe", "cav", "no-coherence")
+_SCAN_BACKBONES = {"r": "resnet50.a1_in1k", "i": "inception_v3.tv_in1k"}
+
+
+@dataclass(frozen=True)
+class Baselines:
+    """Builds baselines that share our model's seed, sensitivity and preprocessing."""
+
+    ours: Training
+    photographs: bool
+    size: Size = (16, 96, 96)
+    epochs: int = BASELINE_EPOCHS
+
+    @property
+    def default_names(self) -> list[str]:
+        """Those that finish in minutes on a CPU."""
+        if self.photographs:
+            return ["probe"] if self.ours.concepts_from else ["probe", "no-coherence"]
+        return ["hc2-logistic", "hc3-logistic", "forest", "boosting", *(["r2d-svm"] if has_extra("concepts") else [])]
+
+    def named(self, name: str) -> Learner[Predictor]:
+        kind, _, detail = name.partition(":")
+        if kind == "column":
+            return self._vector(SheetColumn(detail), estimators.logistic, black_box=False)
+        known = SKIN_BASELINES if self.photographs else SCAN_BASELINES
+        if kind not in known:
+            raise UsageError(f"'{name}' is not a baseline for this data. Choose from: {', '.join(known)}, column:NAME.")
+        if self.photographs:
+            return self._for_skin(kind, detail)
+        family, _, head = kind.partition("-")
+        if kind in HANDCRAFTED:
+            return self._vector(SliceStatistics(family, self.size), getattr(estimators, head), black_box=False)
+        if kind in SCAN_NETWORKS:
+            return self._scan_network(family, head, detail)
+        return self._vector(ContourValues(ContourGauge.of(self.ours)), getattr(estimators, kind), black_box=True)
+
+    def _vector(self, describer: Describer, estimator: Estimator, black_box: bool) -> VectorLearner:
+        return VectorLearner(describer, estimator, black_box, self.ours.seed, self.ours.sensitivity)
+
+    def _scan_network(self, family: str, head: str, backbone: str) -> Learner[Predictor]:
+        require_extra("concepts", f"The baseline {family}")
+        from pellucid.papers.baselines.inputs import ScanInput
+        from pellucid.papers.baselines.lstm import lstm
+        from pellucid.papers.baselines.networks import FrozenNetwork
+        from pellucid.papers.baselines.tuning import EndToEndLearner
+
+        backbone, source = backbone or _SCAN_BACKBONES[family[0]], ScanInput(self.size)
+        if family.endswith("2d"):
+            return self._vector(
+                FrozenNetwork(backbone, source), lstm if head == "lstm" else estimators.svm, black_box=True
+            )
+        estimator = estimators.svm if head else None
+        return EndToEndLearner(backbone, source, True, self.epochs, estimator, self.ours.seed, self.ours.sensitivity)
+
+    def _for_skin(self, kind: str, backbone: str) -> Learner[Predictor]:
+        require_extra("concepts", f"The baseline {kind}")
+        from pellucid.evidence.concepts.photos.learner import PhotoConceptLearner
+        from pellucid.evidence.concepts.photos.settings import network_settings
+        from pellucid.papers.baselines.inputs import PhotoInput
+        from pellucid.papers.baselines.networks import FrozenNetwork
+        from pellucid.papers.baselines.tuning import EndToEndLearner
+
+        ours = replace(self.ours, backbone=(backbone,)) if backbone else self.ours
+        if kind == "no-coherence":
+            ours = replace(ours, losses={**ours.losses, "coherence": 0.0})
+            return ModelLearner({"concepts": PhotoConceptLearner.of(ours)}, ours)
+        design = network_settings(ours).design
+        source = PhotoInput(design, ours.segmenter)
+        if kind == "probe":
+            return self._vector(FrozenNetwork(design.backbones[0], source), estimators.logistic, black_box=True)
+        estimator = estimators.concept_vectors if kind == "cav" else None
+        return EndToEndLearner(design.backbones[0], source, False, self.epochs, estimator, ours.seed, ours.sensitivity)

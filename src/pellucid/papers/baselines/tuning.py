@@ -1,0 +1,153 @@
+"""Black boxes that are trained end to end."""
+
+import hashlib
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pellucid.core.cases import Cohort
+from pellucid.networks.checkpoints import Checkpoints, Record
+from pellucid.networks.devices import mixed_precision, resolve_device
+from pellucid.networks.epochs import Epochs, batches
+from pellucid.networks.views import ALL_VIEWS, viewed
+from pellucid.papers.baselines.estimators import standard_logistic
+from pellucid.papers.baselines.inputs import Input
+from pellucid.papers.baselines.networks import Encoder, TunedNetwork
+from pellucid.papers.baselines.vectors import Estimator, Scorer, VectorClassifier
+from pellucid.runtime.disk_array import DiskArray
+from pellucid.runtime.runner import Runner, all_usable
+from pellucid.validation.calibration import calibrate
+from pellucid.validation.folds import Fold, validation_fold
+
+# The contour paper's schedule.
+FIRST_RATE, LEAST_RATE, PLATEAU_EPOCHS = 1e-4, 1e-7, 3
+_PATIENCE = 10
+_SLICES_PER_BATCH = 64
+
+
+def plateau_rate(accuracies: list[float]) -> float:
+    """Halved for every three epochs in a row in which validation accuracy has not improved."""
+    rate, best, waited = FIRST_RATE, -1.0, 0
+    for accuracy in accuracies:
+        best, waited = (accuracy, 0) if accuracy > best else (best, waited + 1)
+        if waited == PLATEAU_EPOCHS:
+            rate, waited = max(rate / 2, LEAST_RATE), 0
+    return rate
+
+
+@dataclass(frozen=True, eq=False)
+class _OwnLayer:
+    weights: np.ndarray
+    bias: np.ndarray
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return features @ self.weights.T + self.bias
+
+
+@dataclass(frozen=True)
+class EndToEndLearner:
+    """With an `estimator`, that takes the place of the network's last layer once the network is trained."""
+
+    backbone: str
+    source: Input
+    inflated: bool
+    epochs: int
+    estimator: Estimator | None = None
+    seed: int = 0
+    sensitivity: float | None = None
+
+    @property
+    def black_box(self) -> bool:
+        return True
+
+    def prepare(self, cohort: Cohort, runner: Runner) -> None:
+        """Nothing is shared between fits, as each changes the whole network."""
+
+    def fit(self, cohort: Cohort, runner: Runner) -> VectorClassifier:
+        fitted, held = fold = validation_fold(cohort, self.seed)
+        encoder = Encoder(self.backbone, self.inflated).to(resolve_device(runner.device))
+        stacks = DiskArray(runner.work_folder)
+        for stack in all_usable(runner.in_turn().map_cases(self.source.load, cohort.cases, "Reading images")):
+            stacks.extend(stack[None])
+        tuning = _Tuning(encoder, stacks, cohort, fold)
+        features = tuning.all_features()
+        tuning.start_from_probe(features)
+        if self.epochs:
+            name = (
+                f"{self.backbone} {self.inflated} {self.epochs} {self.seed} {cohort.targets.tolist()} {held.tolist()}"
+            )
+            checkpoints = Checkpoints(
+                runner.work_folder, hashlib.sha256(name.encode() + features.tobytes()).hexdigest()[:32]
+            )
+            Epochs("black box", self.epochs, _PATIENCE, self.seed).run(
+                tuning.epoch, tuning.whole, tuning.optimiser, checkpoints, runner
+            )
+            checkpoints.discard()
+            features = tuning.all_features()
+        scorer: Scorer = _OwnLayer(
+            *(tensor.detach().cpu().numpy() for tensor in (tuning.layer.weight, tuning.layer.bias))
+        )
+        if self.estimator is not None:
+            scorer = self.estimator(features[fitted], cohort.take(fitted), self.seed)
+        calibration, rule = calibrate(scorer(features[held]), cohort.targets[held], cohort.classes, self.sensitivity)
+        encoder.zero_grad()
+        return VectorClassifier(TunedNetwork(encoder.cpu(), self.source), scorer, calibration, rule)
+
+
+class _Tuning:
+    def __init__(self, encoder: Encoder, stacks: DiskArray, cohort: Cohort, fold: Fold) -> None:
+        self.encoder, self.stacks, self.targets = encoder, stacks, cohort.targets
+        self.fitted, self.held = fold
+        self.device = encoder.normalise.mean.device
+        self.batch = min(16, max(2, _SLICES_PER_BATCH // stacks.blank.shape[1]))
+        with torch.no_grad():
+            self.layer = nn.Linear(self._features(np.arange(1)).shape[1], len(cohort.classes), device=self.device)
+        self.whole = nn.ModuleList([encoder, self.layer])
+        self.optimiser = torch.optim.Adam(self.whole.parameters(), FIRST_RATE)
+
+    def _features(self, rows: np.ndarray, view: int = 0) -> Tensor:
+        stacks = viewed(torch.tensor(self.stacks.take(rows), device=self.device).movedim(-1, 2), view).movedim(2, -1)
+        with mixed_precision(self.device) if torch.is_grad_enabled() else nullcontext():
+            features: Tensor = self.encoder(stacks)
+        return features.float().mean(1)
+
+    @torch.no_grad()
+    def all_features(self) -> np.ndarray:
+        parts = batches(np.arange(len(self.targets)), self.batch, shuffled=False)
+        return torch.cat([self._features(rows) for rows in parts]).cpu().numpy()
+
+    @torch.no_grad()
+    def start_from_probe(self, features: np.ndarray) -> None:
+        """A random last layer would spend the first epochs undoing the pretrained features."""
+        scaler, probe = standard_logistic(features.shape[1]).fit(features[self.fitted], self.targets[self.fitted])
+        # Channels that hardly vary get huge weights, which the first step of tuning would then blow up.
+        weights = probe.coef_ / np.maximum(scaler.scale_, np.median(scaler.scale_))
+        bias = probe.intercept_ - weights @ scaler.mean_
+        self.layer.weight.zero_()[-len(bias) :] = torch.tensor(weights)
+        self.layer.bias.zero_()[-len(bias) :] = torch.tensor(bias)
+
+    def epoch(self, history: list[Record]) -> Record:
+        self.optimiser.param_groups[0]["lr"] = plateau_rate([record["accuracy"] for record in history])
+        total = 0.0
+        for rows in batches(self.fitted, self.batch, shuffled=True):
+            scores = self.layer(self._features(rows, int(torch.randint(ALL_VIEWS, ()))))
+            loss = functional.cross_entropy(scores, torch.tensor(self.targets[rows], device=self.device))
+            self.optimiser.zero_grad()
+            loss.backward()
+            self.optimiser.step()
+            total += loss.item() * len(rows)
+        with torch.no_grad():
+            parts = batches(self.held, self.batch, shuffled=False)
+            scores, truth = (
+                torch.cat([self.layer(self._features(rows)) for rows in parts]).cpu(),
+                torch.tensor(self.targets[self.held]),
+            )
+        return {
+            "classification": total / len(self.fitted),
+            "validation": functional.cross_entropy(scores, truth).item(),
+            "accuracy": (scores.argmax(1) == truth).float().mean().item(),
+        }

@@ -1,0 +1,88 @@
+"""A baseline in two parts: something that describes each case as an array, and an estimator on those."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from pellucid.core.cases import Case, Cohort, Failure
+from pellucid.core.decision import DecisionRule
+from pellucid.core.explanation import Evidence, Explanation
+from pellucid.core.variables import Variable
+from pellucid.runtime.runner import Measurement, Runner, all_usable
+from pellucid.validation.calibration import Calibration, calibrate
+from pellucid.validation.folds import grouped_folds
+
+_INNER_FOLDS = 3
+_WHOLE = Variable("the whole model", "baseline")
+
+Scorer = Callable[[np.ndarray], np.ndarray]
+"""From descriptions to (case, class) scores."""
+Estimator = Callable[[np.ndarray, Cohort, int], Scorer]
+"""From descriptions, their cohort and a seed to a fitted scorer."""
+
+
+class Describer(Protocol):
+    def describe(self, cases: Sequence[Case], runner: Runner) -> Iterator[np.ndarray | Failure]: ...
+
+
+def values_of(outcomes: Iterator[Measurement | Failure]) -> Iterator[np.ndarray | Failure]:
+    return (outcome if isinstance(outcome, Failure) else outcome.arrays["values"] for outcome in outcomes)
+
+
+@dataclass(frozen=True, eq=False)
+class VectorClassifier:
+    describer: Describer
+    scorer: Scorer
+    calibration: Calibration
+    rule: DecisionRule
+
+    def predict(self, cases: Sequence[Case], runner: Runner) -> Iterator[Explanation | Failure]:
+        outcomes = list(self.describer.describe(cases, runner))
+        usable = [outcome for outcome in outcomes if not isinstance(outcome, Failure)]
+        scores = iter(self.calibration.apply(self.scorer(np.stack(usable))) if usable else ())
+        for case, outcome in zip(cases, outcomes, strict=True):
+            if isinstance(outcome, Failure):
+                yield outcome
+            else:
+                whole = Evidence(_WHOLE, 1.0, tuple(next(scores).tolist()))
+                yield Explanation(case.id, self.rule, (0.0,) * len(self.rule.classes), (whole,))
+
+
+@dataclass(frozen=True)
+class VectorLearner:
+    describer: Describer
+    estimator: Estimator
+    black_box: bool
+    seed: int = 0
+    sensitivity: float | None = None
+
+    def prepare(self, cohort: Cohort, runner: Runner) -> None:
+        if runner.cache is not None:
+            deque(self.describer.describe(cohort.cases, runner), maxlen=0)
+
+    def fit(self, cohort: Cohort, runner: Runner) -> VectorClassifier:
+        """Calibrated and thresholded as our own models are, so that only the model differs."""
+        described = np.stack(list(all_usable(self.describer.describe(cohort.cases, runner))))
+        out_of_fold = np.zeros((len(cohort), len(cohort.classes)))
+        for fitted, held in grouped_folds(cohort, _INNER_FOLDS, self.seed):
+            out_of_fold[held] = self.estimator(described[fitted], cohort.take(fitted), self.seed)(described[held])
+        calibration, rule = calibrate(out_of_fold, cohort.targets, cohort.classes, self.sensitivity)
+        return VectorClassifier(self.describer, self.estimator(described, cohort, self.seed), calibration, rule)
+
+
+def held_bytes(model: Any, counted: dict[int, Any] | None = None) -> int:
+    """The size of every array and tensor that a fitted model holds."""
+    counted = {} if counted is None else counted
+    if id(model) in counted or isinstance(model, type | str | bytes):
+        return 0
+    counted[id(model)] = model  # kept alive, so that its id is not used again
+    if hasattr(model, "nbytes") and getattr(model, "dtype", None) != np.dtype(object):
+        return int(model.nbytes)
+    if isinstance(model, dict | list | tuple | np.ndarray):
+        return sum(held_bytes(part, counted) for part in (model.values() if isinstance(model, dict) else model))
+    if hasattr(model, "__dict__"):
+        return held_bytes(vars(model), counted)
+    return held_bytes(model.__getstate__(), counted) if hasattr(model, "node_count") else 0  # a compiled tree

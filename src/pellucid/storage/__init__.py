@@ -1,1 +1,0 @@
-"""The model file, the feature cache and atomic writes."""

@@ -1,0 +1,1 @@
+"""Checks of the data, folds, calibration, metrics and their intervals."""

@@ -1,0 +1,101 @@
+"""Affine calibration and the threshold, both from scores on cases that the model was not fitted to."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from pellucid.core.decision import DecisionRule, softmax
+from pellucid.core.errors import UsageError
+
+# In log-odds: about 44% to 56% around a threshold of one half.
+REVIEW_MARGIN = 0.25
+# A model that ranks no better than chance must lose its confidence, never reverse its evidence.
+_LEAST_SCALE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Calibrated class scores are `scale * scores + offsets`, so a linear head can absorb both."""
+
+    scale: float
+    offsets: np.ndarray
+
+    def apply(self, class_scores: np.ndarray) -> np.ndarray:
+        return self.scale * class_scores + self.offsets
+
+
+def calibrate(
+    class_scores: np.ndarray, targets: np.ndarray, classes: tuple[str, ...], sensitivity: float | None = None
+) -> tuple[Calibration, DecisionRule]:
+    """Fit both to held-out (case, class) scores."""
+    calibration = fit_calibration(class_scores, targets)
+    calibrated = calibration.apply(class_scores)
+    if len(classes) > 2:
+        if sensitivity is not None:
+            raise UsageError(f"--sensitivity needs two classes, and there are {len(classes)}. Leave it out.")
+        log_priors = np.log(np.bincount(targets) / len(targets))
+        return calibration, DecisionRule(classes, 0.0, REVIEW_MARGIN, tuple(log_priors.tolist()))
+    log_odds = calibrated[:, 1] - calibrated[:, 0]
+    if sensitivity is None:
+        # With calibrated scores, the prior's log-odds is the cut that maximises balanced accuracy.
+        threshold = float(np.log((targets == 1).sum() / (targets == 0).sum()))
+    else:
+        threshold = threshold_for_sensitivity(log_odds[targets == 1], sensitivity)
+    return calibration, DecisionRule(classes, threshold, REVIEW_MARGIN)
+
+
+def fit_calibration(class_scores: np.ndarray, targets: np.ndarray) -> Calibration:
+    """Platt's scaling, whose softened targets keep the scale finite on separable data."""
+    class_count = class_scores.shape[1]
+    sizes = np.bincount(targets, minlength=class_count)
+    own = ((sizes + 1.0) / (sizes + 2.0))[targets]
+    wanted = np.repeat(((1 - own) / (class_count - 1))[:, None], class_count, axis=1)
+    wanted[np.arange(len(targets)), targets] = own
+    return fit_to_shares(class_scores, wanted)
+
+
+def fit_to_shares(class_scores: np.ndarray, wanted: np.ndarray) -> Calibration:
+    """The calibration whose probabilities come nearest to these (case, class) shares."""
+    from scipy.optimize import minimize
+
+    class_count = class_scores.shape[1]
+    centred = class_scores - class_scores.mean(axis=1, keepdims=True)
+    spread = max(float(centred.std()), 1e-6)
+    centred = centred / spread
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        probabilities = softmax(parameters[0] * centred + parameters[1:])
+        error = (probabilities - wanted) / len(wanted)
+        value = -(wanted * np.log(probabilities + 1e-300)).sum() / len(wanted)
+        return value, np.concatenate([[(error * centred).sum()], error.sum(axis=0)])
+
+    start = np.concatenate([[1.0], np.zeros(class_count)])
+    bounds = [(_LEAST_SCALE, None)] + [(None, None)] * class_count
+    fitted = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return Calibration(float(fitted[0]) / spread, fitted[1:] - fitted[1])
+
+
+def threshold_for_sensitivity(positive_scores: np.ndarray, sensitivity: float) -> float:
+    """The highest cut that a new positive case passes with at least this probability.
+
+    A new score falls below the k-th lowest of n with probability k / (n + 1).
+    """
+    check_positives(len(positive_scores), sensitivity)
+    rank = max(1, int((1 - sensitivity) * (len(positive_scores) + 1) + 1e-9))
+    return float(np.sort(positive_scores)[rank - 1]) - 1e-9
+
+
+def calibrated_loss(class_scores: np.ndarray, targets: np.ndarray) -> float:
+    """Log loss after calibration, which compares models whose raw scores differ in scale."""
+    probabilities = softmax(fit_calibration(class_scores, targets).apply(class_scores))
+    return float(-np.log(probabilities[np.arange(len(targets)), targets] + 1e-300).mean())
+
+
+def check_positives(count: int, sensitivity: float) -> None:
+    needed = math.ceil(sensitivity / (1 - sensitivity) - 1e-9)
+    if count < needed:
+        raise UsageError(
+            f"--sensitivity {sensitivity:g} needs at least {needed} positive cases to set the threshold on, and "
+            f"there are {count}. Add some, or ask for at most {math.floor(100 * count / (count + 1)) / 100:g}."
+        )

@@ -1,0 +1,112 @@
+"""Reading every case of a data set, and listing all that is wrong with it."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pellucid.core.cases import Cohort, Failure, Split
+from pellucid.core.errors import InputError
+from pellucid.core.tables import Cell, Table
+from pellucid.core.wording import amount, mark_in_words
+from pellucid.runtime.runner import Runner
+from pellucid.validation.folds import grouped_folds
+from pellucid.validation.identity import Identities
+from pellucid.validation.inspection import Inspected, Inspection, inspect_cases, readable
+from pellucid.validation.problems import label_problems, learning_problems, split_problems
+from pellucid.validation.shortcuts import telling_auc
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    cohort: Cohort  # with one patient for all cases that belong together
+    seen: Inspected
+    identities: Identities
+    problems: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [_class_table(self.cohort), *_concept_tables(self.cohort), _spread_table(list(self.seen.values()))]
+
+
+def check_cohort(cohort: Cohort, runner: Runner, with_concepts: bool) -> Checked:
+    outcomes = inspect_cases(cohort.cases, runner)
+    seen = readable(outcomes)
+    identities = Identities.of(cohort, seen)
+    problems = (
+        *(outcome.reason for outcome in outcomes if isinstance(outcome, Failure)),
+        *label_problems(cohort, seen, identities),
+        *learning_problems(cohort, seen, with_concepts),
+        *split_problems(cohort, identities),
+    )
+    joined = identities.joined(cohort)
+    return Checked(joined, seen, identities, problems, (*_bookkeeping(seen, identities), *_shortcuts(joined, seen)))
+
+
+def _bookkeeping(seen: Inspected, identities: Identities) -> Iterator[str]:
+    if copies := len(seen) - len({(identities.images[row], item.region) for row, item in seen.items()}):
+        yield f"{copies} case(s) repeat another's image. Folds keep the copies together."
+    if 0 < (blank := identities.patient_keys.count(())) < len(identities.patient_keys):
+        yield f"{blank} case(s) have no patient, and each is taken for a different person."
+    for note, count in Counter(note for item in seen.values() for note in item.notes).most_common(5):
+        yield f"{count} case(s): {note}"
+
+
+def _shortcuts(cohort: Cohort, seen: Inspected) -> Iterator[str]:
+    rows = [row for row in seen if cohort.cases[row].label is not None]
+    known, items = cohort.take(rows), [seen[row] for row in rows]
+    try:
+        folds = grouped_folds(known, 5, seed=0) if len(known.classes) > 1 else []
+    except InputError:
+        return  # too few patients to tell, which training reports
+    traits: dict[str, Sequence[str | float]] = {
+        "scanner": [item.acquisition.get("scanner", "") for item in items],
+        "reconstruction kernel": [item.acquisition.get("kernel", "") for item in items],
+        "image size": [math.prod(item.shape) for item in items],
+        "slice spacing": [round(item.spacing[0], 2) if item.spacing else 0.0 for item in items],
+    }
+    for name, values in traits.items():
+        if folds and (found := telling_auc(values, known.targets, folds)):
+            yield f"The {name} alone predicts the label (AUC {found:.2f}). A model may learn that, and not the disease."
+
+
+def _class_table(cohort: Cohort) -> Table:
+    splits = [split for split in Split if cohort.where(split).cases]
+    rows: list[tuple[Cell, ...]] = []
+    for name in cohort.classes:
+        cases = [case for case in cohort.cases if case.label == name]
+        by_split = (sum(case.split is split for case in cases) for split in splits)
+        rows.append((name, len(cases), len({case.patient for case in cases}), *by_split))
+    return Table("Classes", ("Class", "Cases", "Patients", *(split.capitalize() for split in splits)), tuple(rows))
+
+
+def _concept_tables(cohort: Cohort) -> Iterator[Table]:
+    plain: list[tuple[Cell, ...]] = []
+    scaled: list[tuple[Cell, ...]] = []
+    for name in cohort.concepts:
+        counts = Counter(case.concepts.get(name) for case in cohort.cases)
+        unknown = counts.pop(None, 0)
+        if (scale := cohort.scales.get(name)) is None:
+            plain.append((name, counts[True], counts[False], unknown))
+        else:
+            levels = ", ".join(f"{level} ({counts[level]})" for level in scale.levels)
+            span = levels or f"{mark_in_words(scale.low)} to {mark_in_words(scale.high)}"
+            scaled.append((name, span, counts.total(), unknown))
+    if plain:
+        yield Table("Concepts", ("Concept", "Present", "Absent", "Unknown"), tuple(plain))
+    if scaled:
+        yield Table("Concepts with grades or levels", ("Concept", "Scale", "Rated", "Unknown"), tuple(scaled))
+
+
+def _spread_table(items: Sequence[Inspection]) -> Table:
+    measures: dict[str, Sequence[float]] = {
+        **{name: [item.shape[axis] for item in items] for axis, name in enumerate(("Slices", "Rows", "Columns"))},
+        "Slice spacing, mm": [item.spacing[0] for item in items if item.spacing],
+        "Pixel spacing, mm": [item.spacing[1] for item in items if item.spacing],
+    }
+    rows = tuple((name, *map(amount, np.quantile(values, [0, 0.5, 1]))) for name, values in measures.items() if values)
+    kinds = ", ".join(f"{count} {kind}(s)" for kind, count in Counter(item.kind for item in items).items())
+    return Table("Sizes and spacings", ("Measure", "Least", "Median", "Greatest"), rows, kinds)

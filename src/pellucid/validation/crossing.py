@@ -1,0 +1,73 @@
+"""Fitting and scoring one learner on each fold. Our models and every baseline follow the protocols here."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, Protocol, TypeVar
+
+from pellucid.core.cases import Case, Cohort, Failure
+from pellucid.core.decision import DecisionRule
+from pellucid.core.explanation import Explanation
+from pellucid.runtime.runner import Runner
+from pellucid.validation.folds import Fold
+
+
+class Predictor(Protocol):
+    """A fitted model. A black box gives its whole score as one unnamed piece of evidence."""
+
+    @property
+    def rule(self) -> DecisionRule: ...
+
+    def predict(self, cases: Sequence[Case], runner: Runner) -> Iterator[Explanation | Failure]:
+        """One outcome a case, in order, without pictures or places."""
+        ...
+
+
+Fitted = TypeVar("Fitted", bound=Predictor)
+Fitted_co = TypeVar("Fitted_co", bound=Predictor, covariant=True)
+
+
+class Learner(Protocol[Fitted_co]):
+    @property
+    def black_box(self) -> bool: ...
+
+    def prepare(self, cohort: Cohort, runner: Runner) -> None:
+        """Do now what needs no labels, so that several fits share that work."""
+        ...
+
+    def fit(self, cohort: Cohort, runner: Runner) -> Fitted_co:
+        """Learn from every case given; the caller has left out the test cases."""
+        ...
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidated(Generic[Fitted]):
+    classifiers: list[Fitted]
+    outcomes: list[Explanation | Failure]  # in the cohort's order, each by the classifier that did not see it
+    fit_seconds: float  # the mean over folds
+
+
+def cross_validate(
+    learner: Learner[Fitted], cohort: Cohort, folds: list[Fold], runner: Runner
+) -> CrossValidated[Fitted]:
+    learner.prepare(cohort, runner)
+    # On a cluster each fold is a task. Here the folds take turns, and each has every core.
+    within = runner.alone() if runner.remote else runner
+    results = list(runner.in_turn().map(partial(_run_fold, learner, cohort, within), folds, "Folds"))
+    by_row = {
+        row: outcome
+        for (_, held), (_, outcomes, _) in zip(folds, results, strict=True)
+        for row, outcome in zip(held.tolist(), outcomes, strict=True)
+    }
+    seconds = sum(seconds for _, _, seconds in results) / len(results)
+    return CrossValidated([fitted for fitted, _, _ in results], [by_row[row] for row in range(len(cohort))], seconds)
+
+
+def _run_fold(
+    learner: Learner[Fitted], cohort: Cohort, runner: Runner, fold: Fold
+) -> tuple[Fitted, list[Explanation | Failure], float]:
+    started = time.perf_counter()
+    classifier = learner.fit(cohort.take(fold[0]), runner)
+    seconds = time.perf_counter() - started
+    return classifier, list(classifier.predict(cohort.take(fold[1]).cases, runner)), seconds

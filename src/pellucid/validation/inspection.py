@@ -1,0 +1,88 @@
+"""What reading a case shows, short of its evidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pellucid.core.cases import Case, Failure
+from pellucid.core.images import Photo, Volume
+from pellucid.reading.images import read_image
+from pellucid.reading.masks import read_regions
+from pellucid.runtime.runner import Measurement, Runner
+from pellucid.validation.likeness import pose_free_hash, pose_free_photo_hash, texture_bits
+
+PHOTOGRAPH = "colour photograph"
+
+
+@dataclass(frozen=True)
+class Inspection:
+    content: str  # a hash of the decoded values, which survives renaming, lossless saving, flips and quarter turns
+    texture: str  # of an 8-bit image, which survives recompression too
+    region: str  # a hash of the mask, or nothing
+    patient_key: str  # from the file's header, or nothing
+    kind: str
+    shape: list[int]
+    spacing: list[float] | None
+    acquisition: dict[str, str]
+    notes: tuple[str, ...]
+
+
+Inspected = Mapping[int, Inspection]
+"""By row, for the cases that could be read."""
+
+
+def inspect_cases(cases: Sequence[Case], runner: Runner) -> list[Inspection | Failure]:
+    return [
+        outcome if isinstance(outcome, Failure) else Inspection(**outcome.facts, notes=outcome.notes)
+        for outcome in runner.measure(_inspect, cases, "inspection", "Checking cases")
+    ]
+
+
+def readable(outcomes: Sequence[Inspection | Failure]) -> Inspected:
+    return {row: outcome for row, outcome in enumerate(outcomes) if isinstance(outcome, Inspection)}
+
+
+def _inspect(case: Case) -> Measurement:
+    image = read_image(case)
+    facts = {
+        **(_photo_facts(image) if isinstance(image, Photo) else _scan_facts(image)),
+        "region": _region_hash(case, image),
+        "patient_key": image.patient_key,
+        "acquisition": dict(image.acquisition),
+    }
+    return Measurement({}, image.notes, facts)
+
+
+def _photo_facts(photo: Photo) -> dict[str, object]:
+    return {
+        "content": pose_free_photo_hash(photo.pixels),
+        "texture": texture_bits(photo.pixels),
+        "kind": PHOTOGRAPH,
+        "shape": [1, *photo.pixels.shape[:2]],
+        "spacing": None,
+    }
+
+
+def _scan_facts(volume: Volume) -> dict[str, object]:
+    voxels, texture = volume.voxels, ""
+    if voxels.dtype == np.uint8:
+        middle = voxels[(len(voxels) - 1) // 2 : len(voxels) // 2 + 1]
+        texture = texture_bits(middle.mean(axis=0, dtype=np.float32))
+    return {
+        "content": pose_free_hash(voxels),
+        "texture": texture,
+        "kind": f"{volume.intensity} scan",
+        "shape": list(voxels.shape),
+        "spacing": volume.spacing and [float(step) for step in volume.spacing],
+    }
+
+
+def _region_hash(case: Case, image: Volume | Photo) -> str:
+    if case.mask is None:
+        return ""
+    inside = read_regions(case.mask, image, case.roi, dict(case.rois) or None).union
+    if isinstance(image, Photo):
+        return pose_free_hash(inside[None])
+    # With the values inside, since two lesions of one scan may mirror each other.
+    return f"{pose_free_hash(inside)} {image.voxels[inside].sum(dtype=np.float64):.9g} {case.roi or ''}"

@@ -1,0 +1,75 @@
+"""When two images are the same one: renamed, flipped, turned by quarters or, for pictures, recompressed."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+
+_THUMBNAIL = 64
+_SMALLEST_SIDE = 32
+# Above the frequencies that show what a picture is of, and below those that JPEG spoils.
+_BAND = slice(8, 24)
+_FAINT_GREY_LEVELS = 3
+# Of 256 bits. JPEG at quality 40 changes up to about 35; neighbouring CT slices differ in 43 or more.
+_MOST_DIFFERING = 38
+_MOST_DIFFERING_IN_FIRST_WORD = 17
+_PAIRS_AT_ONCE = 500_000
+_FLIPS = ((False, False), (False, True), (True, False), (True, True))
+
+
+def pose_free_hash(values: np.ndarray) -> str:
+    """Of (slice, row, column) values, by their sums along each axis, which a flip or quarter turn only reorders."""
+    whole = values.view(np.int32) if values.dtype == np.float32 else values
+    shadow = whole.sum(axis=0, dtype=np.int64)
+    return _hashed([whole.sum(axis=(1, 2), dtype=np.int64), shadow.sum(axis=0), shadow.sum(axis=1)])
+
+
+def pose_free_photo_hash(pixels: np.ndarray) -> str:
+    pixels = np.ascontiguousarray(pixels)
+    return _hashed([cv2.reduce(pixels, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).reshape(-1, 3) for axis in (0, 1)])
+
+
+def _hashed(profiles: Sequence[np.ndarray]) -> str:
+    return hashlib.sha256(b"|".join(sorted(min(line.tobytes(), line[::-1].tobytes()) for line in profiles))).hexdigest()
+
+
+def texture_bits(pixels: np.ndarray) -> str:
+    """256 signs of a picture's fine texture, as hex; nothing for one that is too small or too plain to know again."""
+    if min(pixels.shape[:2]) < _SMALLEST_SIDE:
+        return ""
+    small = cv2.resize(pixels, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA).astype(np.float32)
+    small = small.mean(axis=2) if small.ndim == 3 else small
+    # Levelled, so that two pictures with one strong outline in common still differ by the rest.
+    detail = np.tanh((small - cv2.GaussianBlur(small, (0, 0), 1.2)) / _FAINT_GREY_LEVELS)
+    band = cv2.dct(detail)[_BAND, _BAND]
+    return np.packbits(band > 0).tobytes().hex() if np.quantile(np.abs(band), 0.2) > 1e-3 else ""
+
+
+def alike_pairs(these: Sequence[str], those: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The positions of texture bits that match under some flip or quarter turn."""
+    (rows, signs), (columns, other_signs) = _unpacked(these), _unpacked(those)
+    if not len(rows) or not len(columns):
+        return
+    known, odd = _words(other_signs), np.arange(16) % 2 == 1
+    step = max(1, _PAIRS_AT_ONCE // len(known))
+    first_words = np.ascontiguousarray(known[:, 0])
+    for turned in (signs, signs.transpose(0, 2, 1)):
+        # A flip negates the odd frequencies along its axis, so the first word is the same under all four.
+        poses = np.stack([_words(turned ^ (odd & down)[:, None] ^ (odd & across)) for down, across in _FLIPS])
+        for start in range(0, len(rows), step):
+            apart = np.bitwise_count(poses[0, start : start + step, :1] ^ first_words)
+            near, far = np.divmod(np.flatnonzero(apart <= _MOST_DIFFERING_IN_FIRST_WORD), len(known))
+            alike = np.bitwise_count(poses[:, start + near] ^ known[far]).sum(axis=2).min(axis=0) <= _MOST_DIFFERING
+            yield from zip(rows[start + near[alike]].tolist(), columns[far[alike]].tolist(), strict=True)
+
+
+def _unpacked(bits: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    signs = np.unpackbits(np.frombuffer(bytes.fromhex("".join(bits)), np.uint8)).reshape(-1, 16, 16)
+    return np.flatnonzero([bool(text) for text in bits]), signs.view(np.bool_)
+
+
+def _words(signs: np.ndarray) -> np.ndarray:
+    """(picture, 4): the signs of the even and of the odd frequencies along each axis."""
+    by_parity = signs.reshape(-1, 8, 2, 8, 2).transpose(0, 2, 4, 1, 3).reshape(-1, 256)
+    return np.ascontiguousarray(np.packbits(by_parity, axis=1)).view(np.uint64)

@@ -1,0 +1,85 @@
+"""What would make a model trained on a cohort wrong, or its figures too good."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+
+from pellucid.core.cases import Case, Cohort, Split
+from pellucid.core.errors import InputError
+from pellucid.validation.identity import Identities
+from pellucid.validation.inspection import PHOTOGRAPH, Inspected
+
+
+def refuse(problems: Sequence[str]) -> None:
+    if problems:
+        raise InputError("\n".join([f"The data has {len(problems)} problem(s):", *(f"- {text}" for text in problems)]))
+
+
+def _clashes(cohort: Cohort, key: Callable[[int], Hashable], value: Callable[[Case], Hashable]) -> Iterator[list[Case]]:
+    """Groups of cases that share a key and differ in a value."""
+    groups = defaultdict(list)
+    for row, case in enumerate(cohort.cases):
+        groups[key(row)].append(case)
+    groups.pop(None, None)
+    return (group for group in groups.values() if len({value(case) for case in group}) > 1)
+
+
+def _named(cases: Iterable[Case], value: Callable[[Case], object]) -> str:
+    """One case for each value."""
+    return ", ".join(f"{case.path} ({name})" for name, case in {value(case): case for case in cases}.items())
+
+
+def split_problems(cohort: Cohort, identities: Identities) -> Iterator[str]:
+    for group in _clashes(cohort, identities.patients.__getitem__, lambda case: case.split):
+        spellings = " or ".join(dict.fromkeys(f"'{case.patient}'" for case in group if case.patient))
+        who = f"Patient {spellings}" if spellings else "One patient, by the files' PatientID,"
+        yield (
+            f"{who} is on both sides of a split: {_named(group, lambda case: case.split)}. "
+            "Put each patient in one split."
+        )
+    for group in _clashes(cohort, identities.images.__getitem__, lambda case: case.split):
+        yield f"The same image is on both sides of a split: {_named(group, lambda case: case.split)}. Remove one."
+
+
+def label_problems(cohort: Cohort, seen: Inspected, identities: Identities) -> Iterator[str]:
+    unlabelled = [case for case in cohort.cases if case.label is None]
+    if len(unlabelled) == len(cohort):
+        yield "No case has a label. Add a 'label' column (or --column label=NAME), or one subfolder a class."
+        return
+    yield from (f"{case.path}: its label is blank. Fill it in, or delete the row." for case in unlabelled)
+
+    def finding(row: int) -> Hashable:
+        """One scan may hold two findings, each with a mask of its own."""
+        case = cohort.cases[row]
+        return identities.images[row], seen[row].region if row in seen else (case.mask, case.roi)
+
+    for group in _clashes(cohort, finding, lambda case: case.label):
+        yield f"The same image has two labels: {_named(group, lambda case: case.label)}. Correct or remove one."
+    for group in _clashes(cohort, lambda row: cohort.cases[row].id, lambda case: (case.path, case.roi)):
+        yield f"The id '{group[0].id}' names both {group[0].path} and {group[-1].path}. Give each case its own."
+
+
+def learning_problems(cohort: Cohort, seen: Inspected, with_concepts: bool) -> Iterator[str]:
+    training = cohort.where(Split.TRAIN, Split.VALIDATION, None)
+    sizes = Counter(case.label for case in training.cases)
+    if len(cohort.classes) == 1:
+        yield f"There is only one class, '{cohort.classes[0]}'. Add cases of a second."
+    for name in (name for name in cohort.classes if sizes[name] < 2):
+        yield f"Class '{name}' has {sizes[name]} case(s) to train on. Add some, mend its spelling, or use --classes."
+    for name in cohort.concepts if with_concepts else ():
+        marks = {case.concepts[name] for case in training.cases if name in case.concepts}
+        if len(marks) < 2:
+            lacking = (
+                "second value" if name in cohort.scales else "negative case" if marks == {True} else "positive case"
+            )
+            yield f"Concept '{name}' has no {lacking} to train on. Label some, or remove the column."
+    # Grey pictures among photographs are photographs too, where a concept network reads them.
+    kinds = {
+        (item.kind.replace("grey scan", PHOTOGRAPH) if with_concepts else item.kind, item.spacing is not None): row
+        for row, item in seen.items()
+    }
+    if len(kinds) > 1:
+        examples = "; ".join(
+            f"{kind} {'with' if spaced else 'without'} a spacing, such as {cohort.cases[row].path}"
+            for (kind, spaced), row in kinds.items()
+        )
+        yield f"The cases are of different kinds: {examples}. Convert them, or see --intensity and --spacing."

@@ -1,0 +1,44 @@
+"""Putting columns of values on one scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_SKEWED = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """log(1 + x) for skewed amounts, then standard scores. A blank, NaN, counts as the mean."""
+
+    logged: np.ndarray
+    mean: np.ndarray
+    deviation: np.ndarray
+
+    @classmethod
+    def fit(cls, values: np.ndarray, may_log: np.ndarray | bool = True) -> "Scaling":
+        known = ~np.isnan(values)
+        counts = np.maximum(known.sum(axis=0), 1)
+
+        def moments(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            mean = np.where(known, columns, 0).sum(axis=0) / counts
+            centred = np.where(known, columns - mean, 0)
+            squares = centred * centred
+            return mean, np.sqrt(squares.sum(axis=0) / counts), (squares * centred).sum(axis=0) / counts
+
+        _, deviation, third = moments(values)
+        logged = may_log & (third > _SKEWED * deviation**3) & ~(values < 0).any(axis=0)
+        mean, deviation, _ = moments(_logged(values, logged))
+        # Rounding noise in a constant column must not be blown up into evidence.
+        return cls(logged, mean, np.where(deviation > 1e-9 * np.maximum(np.abs(mean), 1), deviation, 1.0))
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        standard = (_logged(values, self.logged) - self.mean) / self.deviation
+        return np.where(np.isnan(standard), 0, standard)
+
+    def take(self, columns: np.ndarray) -> "Scaling":
+        return Scaling(self.logged[columns], self.mean[columns], self.deviation[columns])
+
+
+def _logged(values: np.ndarray, logged: np.ndarray) -> np.ndarray:
+    return np.where(logged, np.log1p(np.maximum(values, 0)), values)

@@ -1,0 +1,64 @@
+"""Results by the values of a sheet's column."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from pellucid.core.cases import Cohort
+from pellucid.core.classes import folded
+from pellucid.core.numbers import column_numbers, holds_numbers, is_missing
+from pellucid.core.results import Estimate
+from pellucid.core.tables import Cell, Table
+from pellucid.validation.metrics import Outcomes, share_interval, with_intervals
+
+# A smaller group's value could name a person.
+FEWEST_IN_GROUP = 5
+_MOST_VALUES = 12
+_BLANK = "(blank)"
+
+
+def subgroups(column: str, cohort: Cohort) -> dict[str, np.ndarray]:
+    """The rows of each group that is large enough to show. Many numbers are cut at their quartiles."""
+    texts = [case.columns.get(column, "") for case in cohort.cases]
+    if len(set(texts)) > _MOST_VALUES and holds_numbers(texts):
+        names = _quartile_names(column_numbers(column, texts))
+    else:
+        spellings: dict[str, str] = {}
+        names = [_BLANK if is_missing(text) else spellings.setdefault(folded(text), text) for text in texts]
+    groups: dict[str, list[int]] = {}
+    for row, name in enumerate(names):
+        groups.setdefault(name, []).append(row)
+    people = cohort.groups
+    shown = (name for name, rows in groups.items() if len(set(people[rows])) >= FEWEST_IN_GROUP)
+    return {name: np.array(groups[name]) for name in sorted(shown, key=lambda name: (name == _BLANK, name))}
+
+
+def _quartile_names(numbers: np.ndarray) -> list[str]:
+    cuts = np.unique(np.nanquantile(numbers, [0.25, 0.5, 0.75])).tolist()
+    names = [f"up to {cuts[0]:g}"] + [f"above {low:g}, up to {high:g}" for low, high in pairwise(cuts)]
+    names = [f"Q{at}: {name}" for at, name in enumerate([*names, f"above {cuts[-1]:g}"], start=1)]
+    return [_BLANK if np.isnan(number) else names[np.searchsorted(cuts, number)] for number in numbers]
+
+
+def subgroup_table(column: str, cohort: Cohort, outcomes: Outcomes) -> Table:
+    groups, people = subgroups(column, cohort), cohort.groups
+    rows = tuple((name, *_figures(outcomes.take(members), people[members])) for name, members in groups.items())
+    rates = ("Sensitivity", "Specificity") if len(cohort.classes) == 2 else ()
+    note = "Intervals are 95%: the AUC's from resampling patients, and the others Wilson's, by case."
+    if hidden := len(cohort) - sum(map(len, groups.values())):
+        note += f" {hidden} case(s) lie in groups of under {FEWEST_IN_GROUP} patients, which are not shown."
+    return Table(f"By {column}", (column, "Cases", *cohort.classes, "AUC", "Accuracy", *rates), rows, note)
+
+
+def _figures(outcomes: Outcomes, people: np.ndarray) -> list[Cell]:
+    confusion = outcomes.confusion
+    sizes, hits = confusion.sum(axis=1).tolist(), np.diag(confusion).tolist()
+    # Resampling a handful of one class gives an interval that is falsely narrow.
+    enough = sum(size >= FEWEST_IN_GROUP for size in sizes) >= 2
+    area: Estimate | str = "too few"
+    if enough:
+        area = with_intervals(lambda rows: {"auc": outcomes.take(rows).auc}, people)["auc"]
+    shares = [share_interval(sum(hits), sum(sizes))]
+    if len(sizes) == 2:
+        shares += [share_interval(hits[side], sizes[side]) for side in (1, 0)]
+    return [sum(sizes), *sizes, str(area), *map(str, shares)]

@@ -1,0 +1,51 @@
+"""From explanations and the truth to an `Evaluation`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pellucid.core.cases import Cohort, Failure
+from pellucid.core.errors import InputError
+from pellucid.core.explanation import Explanation
+from pellucid.core.results import Evaluation
+from pellucid.validation.concept_scores import concept_metrics, concept_scores, concept_tables
+from pellucid.validation.metrics import Outcomes, calibration_bins, measure, roc_curve, with_intervals
+from pellucid.validation.subgroups import subgroup_table
+
+
+def separate(
+    cohort: Cohort, outcomes: Sequence[Explanation | Failure]
+) -> tuple[Cohort, list[Explanation], tuple[Failure, ...]]:
+    """The cases that were decided, their explanations, and the failures."""
+    failures = tuple(outcome for outcome in outcomes if isinstance(outcome, Failure))
+    decided = {row: outcome for row, outcome in enumerate(outcomes) if isinstance(outcome, Explanation)}
+    if not decided:
+        raise InputError("\n".join(["No case could be scored:", *(failure.reason for failure in failures[:20])]))
+    return cohort.take(decided), list(decided.values()), failures
+
+
+def summarise(cohort: Cohort, results: Sequence[Explanation | Failure], by: Sequence[str] = ()) -> Evaluation:
+    """`by` names the sheet's columns to break the results down by."""
+    cohort, explanations, failures = separate(cohort, results)
+    outcomes, concepts = Outcomes.of(explanations, cohort.targets), concept_scores(cohort, explanations)
+
+    def statistic(rows: np.ndarray) -> dict[str, float]:
+        return measure(outcomes.take(rows)) | concept_metrics(concepts, rows)
+
+    tables = [*concept_tables(concepts), *(subgroup_table(column, cohort, outcomes) for column in by)]
+    return Evaluation(
+        classes=cohort.classes,
+        cases=cohort.cases,
+        explanations=tuple(explanations),
+        metrics=with_intervals(statistic, cohort.groups),
+        confusion=outcomes.confusion,
+        roc_curves={
+            cohort.classes[at]: roc_curve(cohort.targets == at, scores)
+            for at, scores in outcomes.rankings().items()
+            if len(set(cohort.targets == at)) == 2
+        },
+        calibration_curve=calibration_bins(outcomes)[:, :2],
+        tables=tuple(tables),
+        notes=cohort.notes,
+        failures=failures,
+    )

@@ -1,0 +1,99 @@
+"""From the arguments of a public function to settings and cohorts."""
+
+import inspect
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
+from os import PathLike
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from pellucid.core.cases import Case, Cohort
+from pellucid.core.errors import OutOfMemoryError, UsageError
+from pellucid.reading.data import read_data, read_inputs
+from pellucid.reading.merging import merge_cohorts
+from pellucid.settings.fields import changed_options, options_of, parsed
+from pellucid.settings.reading import ReadOptions
+
+log = logging.getLogger("pellucid")
+
+Location = str | PathLike[str]
+Data = Location | Cohort
+Input = Data | Case
+Names = str | Sequence[str]
+Triple = str | Sequence[int]
+Given = Mapping[str, Any]
+"""A public function's arguments, by name."""
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def public(*groups: type) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+    """Document a function's options from their settings, and make a mistaken call a PellucidError too."""
+
+    def decorate(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+        signature = inspect.signature(function)
+
+        @wraps(function)
+        def checked(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+            try:
+                signature.bind(*arguments, **keywords)
+            except TypeError as error:
+                raise UsageError(f"{function.__name__}(): {error}. See help(), or docs/python.md.") from None
+            try:
+                return function(*arguments, **keywords)
+            except MemoryError as error:
+                raise OutOfMemoryError from error
+
+        helps = {entry.name: entry.help for group in groups for entry in options_of(group)}
+        lines = [f"    {name}: {helps[name]}" for name in signature.parameters if name in helps]
+        checked.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), "", "Options:", *lines])
+        return checked
+
+    return decorate
+
+
+def as_path(location: Location) -> Path:
+    if not isinstance(location, str | PathLike):
+        raise UsageError(f"Expected a path, and got a {type(location).__name__}. See docs/python.md.")
+    return Path(location)
+
+
+def cohort_from(data: Data, given: Given, labelled: bool = True) -> Cohort:
+    reading = parsed(ReadOptions, given)
+    if isinstance(data, Cohort):
+        _refuse_reading(reading)
+        return data
+    return read_data(as_path(data), reading, labelled)
+
+
+def cohort_from_inputs(inputs: Iterable[Input | Iterable[Input]], given: Given) -> Cohort:
+    reading, items = parsed(ReadOptions, given), [item for entry in inputs for item in _unpacked(entry)]
+    paths = [as_path(item) for item in items if not isinstance(item, Cohort | Case)]
+    if not items or 0 < len(paths) < len(items):
+        raise UsageError("Give one or more paths, or else cohorts and cases.")
+    if paths:
+        cohort = read_inputs(paths, reading)
+        for note in cohort.notes:
+            log.info(note)
+        return cohort
+    _refuse_reading(reading)
+    return merge_cohorts([item if isinstance(item, Cohort) else Cohort((item,)) for item in items])
+
+
+def _unpacked(entry: Any) -> Iterable[Any]:
+    return entry if isinstance(entry, Iterable) and not isinstance(entry, str | bytes) else [entry]
+
+
+def _refuse_reading(reading: ReadOptions) -> None:
+    for option in changed_options(reading):
+        raise UsageError(f"'{option.name}' is for reading from a path, and these cases are read. Give it to read_data.")
+
+
+def without_folders(text: str, cohort: Cohort) -> str:
+    """For a page, which people send on: where files lie says who has them, and often whose they are."""
+    folders = {str(path.absolute().parent) for path in cohort.files if path.name in text}
+    for folder in sorted(folders, key=len, reverse=True):
+        text = text.replace(str(Path(folder, "_"))[:-1], "") if Path(folder).name else text
+    return text

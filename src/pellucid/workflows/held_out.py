@@ -1,0 +1,58 @@
+"""Making sure that what is scored was held out."""
+
+from dataclasses import replace
+
+from pellucid.core.cases import Cohort, Split
+from pellucid.core.classes import find_name
+from pellucid.core.errors import InputError, UsageError
+from pellucid.runtime.runner import Runner
+from pellucid.validation.identity import PATIENTS_UNKNOWN, Identities
+from pellucid.validation.inspection import inspect_cases, readable
+from pellucid.validation.overlap import judge_overlap, overlap
+from pellucid.validation.problems import label_problems, refuse, split_problems
+from pellucid.workflows.model import Model
+from pellucid.workflows.training import Task
+
+
+def cases_to_score(model: Model, cohort: Cohort, runner: Runner, allow_seen: bool) -> Cohort:
+    """The test rows, in the model's classes, refused where they would flatter it."""
+    test = model.with_covariates(cohort, {}).where(Split.TEST, None)
+    if not test.cases:
+        raise InputError("The data has a split and no test rows. Mark some 'test', or remove the 'split' column.")
+    test = _in_classes_of(model, test)
+    seen = readable(inspect_cases(test.cases, runner))
+    identities = Identities.of(test, seen)
+    crossing = () if allow_seen else split_problems(cohort, Identities.of(cohort, {}))
+    refuse([*label_problems(test, seen, identities), *crossing])
+    shared = overlap(model.provenance.rosters, test, seen, identities.patient_keys, runner)
+    notes = [*test.notes, *judge_overlap("The model", shared, allow_seen)]
+    if not any(identities.patient_keys):
+        notes.append(PATIENTS_UNKNOWN)
+    elif not model.provenance.rosters[0].patient_buckets:
+        notes.append("The model does not know its training patients, so these could not be checked against them.")
+    return replace(identities.joined(test), notes=tuple(notes))
+
+
+def notes_on_folds(task: Task, count: int, allow_seen: bool, runner: Runner) -> tuple[str, ...]:
+    """What the folds of a cross-validation do and do not keep apart."""
+    warnings = judge_overlap("The reader of --concepts-from", task.lender_overlap(runner), allow_seen)
+    scored = f"Each of {len(task.cohort)} cases was scored by the one of {count} models that"
+    if not any(task.patient_keys):
+        return f"{scored} was not fitted to it.", PATIENTS_UNKNOWN, *warnings, *task.cohort.notes
+    known = "" if all(task.patient_keys) else ", as far as patients are known"
+    return f"{scored} saw no case of its patient{known}.", *warnings, *task.cohort.notes
+
+
+def _in_classes_of(model: Model, cohort: Cohort) -> Cohort:
+    labels = {case.label for case in cohort.cases if case.label}
+    spelling = {name: find_name(name, model.classes) for name in labels}
+    if unknown := sorted(name for name, known in spelling.items() if known is None):
+        raise UsageError(
+            f"The data has classes that the model lacks: {', '.join(unknown)}. The model's are "
+            f"{', '.join(model.classes)}. Rename them with --map-class THEIRS=OURS, or keep some with --classes."
+        )
+    cases = (
+        replace(model.classifier.with_own_rois(case), label=case.label and spelling[case.label])
+        for case in cohort.cases
+    )
+    return replace(cohort, cases=tuple(cases), classes=model.classes)

@@ -1,0 +1,1 @@
+"""Files out, under one rule on what may be replaced."""

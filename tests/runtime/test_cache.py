@@ -1,0 +1,88 @@
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pellucid.core.cases import Case
+from pellucid.reading.images import source_files
+from pellucid.runtime.cache import Cache
+from pellucid.runtime.runner import Measurement
+from pellucid.writing.names import file_names
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return Cache(tmp_path / "cache", 100_000, source_files)
+
+
+@pytest.fixture
+def case(tmp_path):
+    (tmp_path / "a.nii").write_bytes(b"one")
+    return Case("a", tmp_path / "a.nii")
+
+
+class Counted:
+    calls = 0
+
+    def __call__(self, case):
+        self.calls += 1
+        return Measurement({"values": np.arange(1000)}, ("a note",))
+
+
+def test_entries_follow_content_and_settings_but_not_names(cache, case, tmp_path):
+    measure = Counted()
+    cache.fetch(case, "x", measure)
+    again = cache.fetch(Case("b", shutil.copy(case.path, tmp_path / "b.nii")), "x", measure)
+    assert (measure.calls, again.notes, again.arrays["values"][-1]) == (1, ("a note",), 999)
+    cache.fetch(case, "y", measure)
+    cache.fetch(replace(case, spacing=(1, 1, 1)), "x", measure)
+    cache.fetch(replace(case, mask=case.path), "x", measure)
+    case.path.write_bytes(b"two")
+    cache.fetch(case, "x", measure)
+    assert measure.calls == 5
+
+
+def test_the_data_beside_a_header_counts_as_content(cache, tmp_path):
+    (tmp_path / "a.mhd").write_text("ElementDataFile = a.raw\n")
+    keys = set()
+    for content in (b"one", b"two"):
+        (tmp_path / "a.raw").write_bytes(content)
+        keys.add(cache.key(Case("a", tmp_path / "a.mhd"), ""))
+    assert len(keys) == 2
+
+
+def test_a_damaged_entry_is_measured_again(cache, case):
+    measure = Counted()
+    cache.fetch(case, "x", measure)
+    (entry,) = cache.folder.iterdir()
+    entry.write_bytes(entry.read_bytes().replace(np.int64(500).tobytes(), bytes(8)))
+    assert cache.fetch(case, "x", measure).arrays["values"][500] == 500
+    assert measure.calls == 2
+
+
+def test_the_limit_holds_while_runs_share_the_cache_and_clearing_spares_other_files(cache, case):
+    with ThreadPoolExecutor(4) as threads:
+        results = list(threads.map(lambda number: cache.fetch(case, str(number % 40), Counted()), range(200)))
+    assert all(result.arrays["values"].sum() == 499_500 for result in results)
+    assert 0 < cache.size()[1] <= cache.limit
+    others = {"thesis.docx", "run.checkpoint", f"{'a' * 32}-1.checkpoint", "film.partial", "heights.measured"}
+    for name in others:
+        (cache.folder / name).write_bytes(bytes(cache.limit + 1))
+        os.utime(cache.folder / name, (0, 0))
+    cache.trim()
+    cache.clear()
+    assert {path.name for path in cache.folder.iterdir()} == others
+
+
+@given(
+    st.lists(st.text() | st.sampled_from(["../a", "a", "A", "..", "CON", "index", "a/b", "a_b", "x" * 300]), max_size=8)
+)
+def test_ids_give_distinct_names_that_stay_in_their_folder(ids):
+    names = file_names(ids)
+    assert len({name.casefold() for name in names}) == len(ids)
+    assert all(name and name[0] != "." and not set(name) & set("/\\:\0") and len(name.encode()) < 250 for name in names)
