@@ -1,12 +1,9 @@
-"""On LIDC's nodules: how concepts agree with radiologists, and how steady and how quick the measurements are."""
+"""On LIDC's nodules: how concepts agree with radiologists, and how steady the measurements are."""
 
 import csv
-import time
 from pathlib import Path
 
 import numpy as np
-from pellucid.evaluation.splits import grouped_folds
-from pellucid.reading.options import ReadOptions
 from scipy.ndimage import binary_dilation, binary_erosion
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
@@ -14,13 +11,17 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.common import data_folder
 from pellucid.core.cases import Cohort
 from pellucid.core.images import Intensity, Volume
-from pellucid.evidence.concepts.scans.catalogue import cue_names, cues
+from pellucid.evidence.concepts.scans import catalogue
+from pellucid.evidence.concepts.scans.catalogue import cue_names
 from pellucid.evidence.concepts.scans.drawing import leading_families
 from pellucid.evidence.concepts.scans.reader import Reader, fit_reader
 from pellucid.evidence.measurements import lesion, region
 from pellucid.reading.data import read_data
 from pellucid.reading.images import read_volume
-from pellucid.reading.masks import read_mask
+from pellucid.reading.masks import read_regions
+from pellucid.settings.reading import ReadOptions
+from pellucid.validation.folds import grouped_folds
+from pellucid.validation.metrics import intraclass_correlation
 
 # The cues were designed on seeds 0 to 2.
 FRESH_SEEDS = (11, 12, 13)
@@ -52,7 +53,7 @@ def read_ratings(folder: Path) -> tuple[Cohort, np.ndarray]:
 
 def read_nodules(cohort: Cohort) -> list[tuple[Volume, np.ndarray]]:
     volumes = [read_volume(case) for case in cohort.cases]
-    return [(volume, read_mask(case.mask, volume).inside) for case, volume in zip(cohort.cases, volumes, strict=True)]
+    return [(volume, read_regions(case.mask, volume).union) for case, volume in zip(cohort.cases, volumes, strict=True)]
 
 
 def out_of_fold(cohort: Cohort, cues: np.ndarray, truth: np.ndarray, seed: int) -> np.ndarray:
@@ -79,16 +80,6 @@ def agreement(folder: Path, cohort: Cohort, read: np.ndarray) -> dict[str, tuple
     }
 
 
-def intraclass(values: np.ndarray) -> float:
-    """ICC(2,1) of (outline, case) values: absolute agreement, so a shift that all cases share counts against it."""
-    outlines, cases = values.shape
-    between_cases, between_outlines = outlines * values.mean(0).var(ddof=1), cases * values.mean(1).var(ddof=1)
-    residuals = values - values.mean(0) - values.mean(1, keepdims=True) + values.mean()
-    error = (residuals**2).sum() / ((cases - 1) * (outlines - 1))
-    total = between_cases + (outlines - 1) * error + outlines * (between_outlines - error) / cases
-    return (between_cases - error) / total
-
-
 def moved(inside: np.ndarray) -> list[np.ndarray]:
     eroded = binary_erosion(inside, CROSS)
     return [inside, eroded if eroded.any() else inside, binary_dilation(inside, CROSS)]
@@ -113,29 +104,23 @@ def report_steadiness(nodules: list[tuple[Volume, np.ndarray]], reader: Reader) 
     outlines = [[(volume, mask) for mask in moved(inside)] for volume, inside in nodules]
     for work, names in (
         (region.measure, [quantity.name for quantity in region.quantities(Intensity.HOUNSFIELD, False)]),
-        (lesion.measure, [quantity.name for quantity in lesion.quantities(Intensity.HOUNSFIELD, False)]),
-        (lambda *nodule: reader.read(cues(*nodule)[None])[0], CONCEPTS),
+        (lesion.measure, [quantity.name for quantity in lesion.quantities(Intensity.HOUNSFIELD)]),
+        (lambda *nodule: reader.read(catalogue.cues(*nodule)[None])[0], CONCEPTS),
     ):
         values = np.array([[work(*outline) for outline in three] for three in outlines]).T
-        print("ICC:", ", ".join(f"{name} {intraclass(rows):.2f}" for name, rows in zip(names, values, strict=True)))
-
-
-def report_speed(nodules: list[tuple[Volume, np.ndarray]]) -> None:
-    for name, work in (("region", region.measure), ("lesion", lesion.measure), ("cues", cues)):
-        started = time.process_time()
-        for nodule in nodules:
-            work(*nodule)
-        print(f"{name}: {1000 * (time.process_time() - started) / len(nodules):.2f} ms a nodule")
+        print(
+            "ICC:",
+            ", ".join(f"{name} {intraclass_correlation(rows.T):.2f}" for name, rows in zip(names, values, strict=True)),
+        )
 
 
 def main() -> None:
     folder = data_folder() / "lung-nodules"
     cohort, truth = read_ratings(folder)
     nodules = read_nodules(cohort)
-    cues = np.array([cues(*nodule) for nodule in nodules])
+    cues = np.array([catalogue.cues(*nodule) for nodule in nodules])
     report_agreement(folder, cohort, cues, truth)
     report_steadiness(nodules, fit_reader(cues, truth, BINARY))
-    report_speed(nodules)
 
 
 if __name__ == "__main__":

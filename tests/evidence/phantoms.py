@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
+from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
 
 LUNG, GROUND_GLASS, TISSUE, CALCIUM = -850, -620, 30, 600
@@ -21,7 +22,7 @@ def grid(spacing=SPACING, reach=22, seed=0, turn=0.0):
 
 
 def blank(inside, spacing=SPACING):
-    return Volume(np.zeros(inside.shape, np.int16), Intensity.HOUNSFIELD, spacing)
+    return Volume(np.zeros(inside.shape, np.int16), Intensity.HOUNSFIELD, Geometry.from_spacing(spacing))
 
 
 def scan(*layers, around=LUNG, blur=0.4, noise=15, seed=0, spacing=SPACING):
@@ -31,7 +32,7 @@ def scan(*layers, around=LUNG, blur=0.4, noise=15, seed=0, spacing=SPACING):
         voxels[where] = level
     voxels = gaussian_filter(voxels, (0, blur / spacing[1], blur / spacing[2]))
     voxels += np.random.default_rng(seed).normal(0, noise, voxels.shape)
-    return Volume(voxels.round().astype(np.int16), Intensity.HOUNSFIELD, spacing)
+    return Volume(voxels.round().astype(np.int16), Intensity.HOUNSFIELD, Geometry.from_spacing(spacing))
 
 
 def ball(radius, x=0.0):
@@ -59,7 +60,7 @@ def symmetries(volume, inside):
         (lambda array: array[:, :, ::-1], volume.spacing),
         (lambda array: array[::-1], volume.spacing),
     ):
-        yield Volume(move(volume.voxels), volume.intensity, spacing), move(inside)
+        yield Volume(move(volume.voxels), volume.intensity, Geometry.from_spacing(spacing)), move(inside)
 
 
 def in_mm(points, spacing=SPACING):

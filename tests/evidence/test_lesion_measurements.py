@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.ndimage import binary_dilation, binary_erosion
 
+from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
 from pellucid.evidence.measurements import lesion
+from pellucid.evidence.measurements.survey import survey
 from tests.evidence import phantoms
 from tests.evidence.phantoms import CALCIUM, GROUND_GLASS, TISSUE, ball, grid, in_mm, rays, scan
 
-NAMES = [quantity.name for quantity in lesion.quantities(Intensity.HOUNSFIELD, False)]
+NAMES = [quantity.name for quantity in lesion.quantities(Intensity.HOUNSFIELD)]
 CROSS = np.array([[[0, 1, 0], [1, 1, 1], [0, 1, 0]]], bool)
 
 
@@ -66,11 +68,11 @@ def test_the_wall_does_not_apply_outside_the_lung(gas):
     bowel = [(grid()[2] > 11, -1000)] if gas else []
     volume = scan((inside, 30), *bowel, around=110)
     values = measured(volume, inside)
-    assert not lesion.in_lung(volume, inside)
+    assert np.isnan(survey(volume, inside)[0].lung)
     assert (values["wall_contact"], values["spikes"]) == (0, 0)
     assert values["mean_diameter"] == pytest.approx(20, rel=0.02)
     assert "does not apply" in lesion.draw(volume, inside, "wall_contact").caption
-    assert lesion.in_lung(scan((inside, TISSUE)), inside)
+    assert survey(scan((inside, TISSUE)), inside)[0].lung < -700
 
 
 def test_a_cross_has_four_notches():
@@ -135,7 +137,7 @@ def test_turns_and_flips_change_nothing_also_where_slices_are_sampled(between):
 )
 def test_any_mask_is_measured_and_drawn(inside, spacing, noise):
     voxels = np.where(inside, 0, -800) + np.random.default_rng(0).normal(0, noise, inside.shape)
-    volume = Volume(voxels.astype(np.float32), Intensity.HOUNSFIELD, spacing)
+    volume = Volume(voxels.astype(np.float32), Intensity.HOUNSFIELD, Geometry.from_spacing(spacing))
     values = lesion.measure(volume, inside)
     assert ((values >= 0) & (values < np.inf)).all()
     for name in NAMES:
@@ -144,7 +146,7 @@ def test_any_mask_is_measured_and_drawn(inside, spacing, noise):
 
 def test_other_scans_than_ct_have_none_of_these():
     volume = Volume(np.zeros(ball(5).shape, np.uint8), Intensity.GREY)
-    assert lesion.quantities(Intensity.GREY, False) == ()
+    assert lesion.quantities(Intensity.GREY) == ()
     assert lesion.measure(volume, ball(5)).size == 0
     with pytest.raises(ValueError, match="got 'spikes'"):
         lesion.draw(volume, ball(5), "spikes")

@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.ndimage import distance_transform_edt, gaussian_filter
 from scipy.special import ellipe, elliprg
 
+from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
 from pellucid.evidence.measurements import lesion, region
 from pellucid.evidence.measurements.depth import deepest_voxels
@@ -103,7 +104,11 @@ def test_intensity_is_read_inside_only():
 @settings(max_examples=300, deadline=None, derandomize=True, database=None)
 @given(arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=9)).filter(np.any), st.sampled_from(SPACINGS))
 def test_turns_and_flips_change_nothing(inside, spacing):
-    volume = Volume(np.arange(inside.size, dtype=np.int16).reshape(inside.shape), Intensity.HOUNSFIELD, spacing)
+    volume = Volume(
+        np.arange(inside.size, dtype=np.int16).reshape(inside.shape),
+        Intensity.HOUNSFIELD,
+        Geometry.from_spacing(spacing),
+    )
     values = region.measure(volume, inside)
     assert (values[:5] > 0).all()
     for moved in symmetries(volume, inside):

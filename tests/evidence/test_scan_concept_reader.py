@@ -10,7 +10,8 @@ from scipy.stats import spearmanr
 
 from benchmarks import nodule_concepts
 from pellucid.core.images import Intensity, Volume
-from pellucid.evidence.concepts.scans.catalogue import cue_names, cues
+from pellucid.evidence.concepts.scans import catalogue
+from pellucid.evidence.concepts.scans.catalogue import cue_names
 from pellucid.evidence.concepts.scans.drawing import draw, leading_families
 from pellucid.evidence.concepts.scans.reader import Reader, fit_reader
 from tests.evidence.phantoms import CALCIUM, TISSUE, ball, grid, in_mm, lobed, rays, scan, symmetries
@@ -32,7 +33,7 @@ def cohort():
         [random.integers(0, 9, 60), random.uniform(0, 2.5, 60), random.choice([0, 3], 60), random.uniform(0.3, 1.3, 60)]
     )
     lesions = (lesion_with(int(spikes), *rest, seed=seed) for seed, (spikes, *rest) in enumerate(makes))
-    return np.array([cues(*lesion) for lesion in lesions]), makes / (1, 1, 3, 1)
+    return np.array([catalogue.cues(*lesion) for lesion in lesions]), makes / (1, 1, 3, 1)
 
 
 def test_concepts_are_read_on_new_cases_on_their_own_scales(cohort):
@@ -57,7 +58,7 @@ def test_the_drawing_follows_what_the_reader_learnt(cohort):
 def test_only_the_blurred_side_of_a_border_is_drawn(cohort):
     reader = fit_reader(*cohort, [False, False, True, False])
     sharp, soft = (scan((ball(10), TISSUE), blur=blur) for blur in (0.4, 2.0))
-    volume = Volume(np.where(grid()[2] > 0, soft.voxels, sharp.voxels), Intensity.HOUNSFIELD, sharp.spacing)
+    volume = Volume(np.where(grid()[2] > 0, soft.voxels, sharp.voxels), Intensity.HOUNSFIELD, sharp.geometry)
     drawing = draw(volume, ball(10), reader, 3)
     across = in_mm(np.vstack(drawing.lines[drawing.slice_shares.argmax()]))[:, 0]
     assert across.min() > -2
@@ -67,9 +68,9 @@ def test_only_the_blurred_side_of_a_border_is_drawn(cohort):
 def test_cues_ignore_turns_flips_and_the_scale_of_an_mri():
     volume, inside = lesion_with(5, 1.5, 3, 0.6)
     for moved in symmetries(volume, inside):
-        assert cues(*moved) == pytest.approx(cues(volume, inside), rel=1e-3, abs=1e-4)
-    dim, bright = (Volume((volume.voxels + 1000) * gain, Intensity.ARBITRARY, volume.spacing) for gain in (1e-3, 40.0))
-    assert cues(dim, inside) == pytest.approx(cues(bright, inside), rel=1e-3, abs=1e-4)
+        assert catalogue.cues(*moved) == pytest.approx(catalogue.cues(volume, inside), rel=1e-3, abs=1e-4)
+    dim, bright = (Volume((volume.voxels + 1000) * gain, Intensity.ARBITRARY, volume.geometry) for gain in (1e-3, 40.0))
+    assert catalogue.cues(dim, inside) == pytest.approx(catalogue.cues(bright, inside), rel=1e-3, abs=1e-4)
 
 
 @pytest.mark.parametrize("intensity", [Intensity.GREY, Intensity.ARBITRARY])
@@ -79,7 +80,7 @@ def test_a_dark_lesions_blur_is_learnt_from_single_slices(intensity):
     for seed, blur in enumerate(blurs):
         inside = ball(random.uniform(6, 12))[17:18]
         voxels = scan((inside, random.uniform(30, 90)), around=160, blur=blur, noise=4, seed=seed).voxels
-        cues.append(cues(Volume(voxels.astype(np.uint8), intensity), inside))
+        cues.append(catalogue.cues(Volume(voxels.astype(np.uint8), intensity), inside))
     reader = fit_reader(np.array(cues[:20]), blurs[:20, None], [False])
     assert spearmanr(reader.read(np.array(cues[20:]))[:, 0], blurs[20:]).statistic > 0.9
     assert leading_families(reader, cue_names(intensity, True), 0) == ("blur",)
@@ -94,7 +95,7 @@ def test_a_dark_lesions_blur_is_learnt_from_single_slices(intensity):
 def test_any_region_has_finite_cues_and_every_cue_a_drawing(inside, intensity, surroundings):
     voxels = np.random.default_rng(0).normal(np.where(inside, 0, surroundings[0]), surroundings[1])
     volume, names = Volume(voxels.astype(np.int16), intensity), cue_names(intensity, len(inside) == 1)
-    cues = cues(volume, inside)
+    cues = catalogue.cues(volume, inside)
     assert cues.shape == (len(set(names)),)
     assert np.isfinite(cues).all()
     unfitted = fit_reader(cues[None], np.full((1, len(names)), np.nan), [False] * len(names))
@@ -144,7 +145,7 @@ def test_a_reader_is_plain_arrays_and_keeps_to_the_scale(cohort, tmp_path):
 def test_on_lidc_it_agrees_with_radiologists_and_draws_what_they_would(real_data):
     folder = real_data("lung-nodules")
     cohort, truth = nodule_concepts.read_ratings(folder)
-    cues = np.array([cues(*nodule) for nodule in nodule_concepts.read_nodules(cohort)])
+    cues = np.array([catalogue.cues(*nodule) for nodule in nodule_concepts.read_nodules(cohort)])
     read = nodule_concepts.out_of_fold(cohort, cues, truth, seed=0)
     for ours, radiologists in nodule_concepts.agreement(folder, cohort, read).values():
         assert ours > radiologists

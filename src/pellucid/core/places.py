@@ -27,12 +27,13 @@ class Picture:
     region: Mapping[int, Polygons] = field(default_factory=dict)
     region_name: str = ""  # the lesion, the mask or the lungs
     caption: str = ""
+    photo_mm: float | None = None  # between a photograph's pixels, where that is known
 
     @property
     def pixel_mm(self) -> tuple[float, float] | None:
         """Between rows, and between columns."""
         spacing = self.geometry and self.geometry.spacing
-        return spacing[1:] if spacing else None
+        return spacing[1:] if spacing else (self.photo_mm, self.photo_mm) if self.photo_mm else None
 
     def to_patient(self, index: int, points: np.ndarray) -> np.ndarray | None:
         """A slice's (x, y) points as LPS millimetres, or None where the file does not place the scan."""

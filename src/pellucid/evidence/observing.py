@@ -65,6 +65,11 @@ def remember(observers: Sequence[Observer], cases: Sequence[Case], runner: Runne
             runner.memory.update({_key(item, case): part for item, part in zip(observers, found, strict=True)})
 
 
+def keep(observer: Observer, cases: Sequence[Case], found: Sequence[Measurement], runner: Runner) -> None:
+    """For results that are known to be what this observer would find."""
+    runner.memory.update({_key(observer, case): item for case, item in zip(cases, found, strict=True)})
+
+
 def _key(observer: Observer, case: Case) -> tuple[object, ...]:
     return observer.key, case.path, case.mask, case.reading
 

@@ -20,6 +20,7 @@ _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 class Subject:
     def __init__(self, case: Case, jobs: int = 1, device: str = "cpu") -> None:
         self.case, self.jobs, self.device = case, jobs, device
+        self.changed = False  # it no longer holds what its files do
         self._kept: dict[Any, Any] = {}
 
     def once(self, work: Callable[..., Result], *arguments: Any) -> Result:
@@ -62,6 +63,7 @@ class Subject:
     def _changed(self, contents: dict[Any, Any]) -> "Subject":
         changed = Subject(self.case, self.jobs, self.device)
         changed._kept = {(work,): content for work, content in contents.items()}
+        changed.changed = True
         return changed
 
 

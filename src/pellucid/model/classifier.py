@@ -16,7 +16,7 @@ from pellucid.evidence.subject import Subject
 from pellucid.model.heads import Head
 from pellucid.model.itemiser import Itemiser
 from pellucid.model.stability import Stability
-from pellucid.runtime.runner import Measurement, MeasurementCache, Runner
+from pellucid.runtime.runner import Measurement, Runner
 
 Observed = dict[str, Measurement]
 """By the observer's key."""
@@ -31,6 +31,7 @@ class Classifier:
     rois: tuple[tuple[str, str], ...] = ()  # for a case that names none
     notes: tuple[str, ...] = ()  # what training showed
     stability: Stability | None = None
+    reviews_border: bool = True
     itemiser: Itemiser = field(init=False)
 
     def __post_init__(self) -> None:
@@ -47,7 +48,14 @@ class Classifier:
 
     @property
     def observers(self) -> list[Observer]:
-        return list({item.key: item for source in self.sources if (item := source.observer)}.values())
+        own = [item for source in self.sources if (item := source.observer)]
+        moved = [item for outwards in (False, True) for item in self._with_border_moved(outwards).values()]
+        return list({item.key: item for item in (*own, *moved)}.values())
+
+    def _with_border_moved(self, outwards: bool) -> dict[str, Observer]:
+        """By the key of the observer that each stands in for."""
+        followers = (source.observer for source in self.sources if self.reviews_border and source.follows_outline)
+        return {item.key: item.with_border_moved(outwards) for item in followers if item}
 
     def with_own_rois(self, case: Case) -> Case:
         return replace(case, rois=self.rois) if self.rois and not (case.rois or case.roi) else case
@@ -62,13 +70,14 @@ class Classifier:
                 yield Failure(case.id, str(error))
 
     def decide(self, subject: Subject) -> Explanation:
-        """Without the cache, so that the subject may be a changed one."""
-        return self._decided(subject.case, self._observed(subject, None))
+        """Without the cache or a test of the border, so that the subject may be a changed one."""
+        observers = {item.key: item for source in self.sources if (item := source.observer)}
+        return self._read(subject.case, {key: item.observe(subject) for key, item in observers.items()})
 
     def explain(self, case: Case, runner: Runner) -> Explanation:
         """The same decision as `predict` makes, with the picture and each piece of evidence's place."""
         subject = Subject(self.with_own_rois(case), runner.jobs, runner.device)
-        observed = self._observed(subject, runner.cache)
+        observed = {observer.key: observer.fetch(subject, runner.cache) for observer in self.observers}
         explanation = self._decided(case, observed)
         weightiest = sorted(explanation.contributions, key=lambda part: -abs(part.contribution))
         names = list(dict.fromkeys(part.name for part in weightiest))
@@ -82,10 +91,26 @@ class Classifier:
         evidence = tuple(replace(item, place=places.get(item.name)) for item in explanation.evidence)
         return replace(explanation, evidence=evidence, picture=picture)
 
-    def _observed(self, subject: Subject, cache: MeasurementCache | None) -> Observed:
-        return {observer.key: observer.fetch(subject, cache) for observer in self.observers}
-
     def _decided(self, case: Case, observed: Observed) -> Explanation:
+        explanation = self._read(case, observed)
+        for outwards in (False, True):
+            if stand_ins := self._with_border_moved(outwards):
+                moved = observed | {key: observed[item.key] for key, item in stand_ins.items()}
+                if doubt := self._border_doubt(explanation, case, moved, outwards):
+                    return replace(explanation, unsteady=doubt)
+        return explanation
+
+    def _border_doubt(self, drawn: Explanation, case: Case, moved: Observed, outwards: bool) -> str:
+        try:
+            values = _joined([source.read(case, _own(source, moved)) for source in self.sources])
+        except InputError:
+            return ""  # the moved mask is no longer of the model's kind, so there is nothing to compare
+        other = self.rule.classes[int(self.rule.choose(self.head.class_scores(values[None])[0]))]
+        if other == drawn.prediction:
+            return ""
+        return f"With the outline one pixel further {'out' if outwards else 'in'}, the decision would be {other}."
+
+    def _read(self, case: Case, observed: Observed) -> Explanation:
         readings = [source.read(case, _own(source, observed)) for source in self.sources]
         probabilities = {name: value for reading in readings for name, value in reading.probabilities.items()}
         return Explanation(

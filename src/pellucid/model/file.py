@@ -24,6 +24,7 @@ def model_bytes(classifier: Classifier, provenance: Provenance) -> bytes:
         "rois": classifier.rois,
         "notes": classifier.notes,
         "stability": classifier.stability,
+        "reviews_border": classifier.reviews_border,
     }
     arrays = prefixed("head.", vars(classifier.head)) | {"usual": classifier.usual}
     for number, source in enumerate(sources):
@@ -59,5 +60,6 @@ def read_model(path: Path) -> tuple[Classifier, Provenance]:
             msgspec.convert(settings["rois"], tuple[tuple[str, str], ...]),
             tuple(settings["notes"]),
             msgspec.convert(settings["stability"], Stability | None),
+            settings["reviews_border"],
         )
         return classifier, msgspec.convert(stored.provenance, Provenance)

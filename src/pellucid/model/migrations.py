@@ -27,6 +27,7 @@ def _from_format_1(old: Stored) -> Stored:
         "rois": [],
         "notes": [],
         "stability": None,
+        "reviews_border": False,
     }
     provenance = {name: old.provenance[name] for name in ("version", "options", "case_count")}
     provenance["rosters"] = [{"salt": old.provenance["salt"], "upright_images": old.provenance["salted_hashes"]}]
@@ -43,10 +44,11 @@ def _contours(settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> 
         "coloured": settings["coloured"],
     }
     source = {
-        "gauge": settings["extraction"],
+        "gauge": {**settings["extraction"], "lungs_by_threshold": True},
         "form": form,
         "lone_slices": form["one_slice"],
         "names": settings["features"],
+        "lungless": False,
     }
     head = under("head.", arrays)
     if settings["head"] == "tree":

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from pellucid.core.classes import joined
 from pellucid.core.errors import InputError
+from pellucid.core.limits import MOST_ROWS
 from pellucid.reading.delimited import DELIMITERS, checked_rows, read_lines, split_rows
 from pellucid.reading.paths import ends_with
-from pellucid.reading.refusals import MOST_ROWS, decoding
+from pellucid.reading.refusals import decoding
 from pellucid.reading.workbooks import WORKBOOK_ENDINGS, read_worksheets
 
 _TITLE_ROWS = 50

@@ -6,10 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pellucid.core.errors import InputError, PellucidError
+from pellucid.core.limits import MOST_PIXELS, MOST_VOXELS
 
-MOST_VOXELS = 1500 * 1024 * 1024
-MOST_PIXELS = 100_000_000
-MOST_ROWS = 1_000_000
 _BEST_DEFLATE_RATIO = 1032
 
 
@@ -43,10 +41,8 @@ def decoding(path: Path, kind: str) -> Iterator[None]:
     """Decoders raise errors of every type on damaged files; the user needs one that names the file."""
     try:
         yield
-    except PellucidError:
+    except (PellucidError, MemoryError):
         raise
-    except MemoryError as error:
-        raise InputError(f"{path}: it does not fit in memory. Downsample it, or lower --jobs.") from error
     except Exception as error:
         cause = " ".join(str(error).split())[-200:] or type(error).__name__
         raise InputError(

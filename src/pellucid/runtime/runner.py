@@ -129,6 +129,14 @@ def threaded(jobs: int | None) -> Iterator[Runner]:
             threads.shutdown(wait=False, cancel_futures=True)
 
 
+def in_threads(function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> list[Result]:
+    """For the slices or views of a lone case."""
+    if jobs == 1 or len(items) == 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(jobs) as threads:
+        return list(threads.map(function, items))
+
+
 def _attempt(function: Callable[[Case], Result], case: Case) -> Result | Failure:
     try:
         return function(case)

@@ -71,6 +71,18 @@ def spearman(truth: np.ndarray, found: np.ndarray) -> float:
     return float(np.corrcoef(one, other)[0, 1])
 
 
+def intraclass_correlation(ratings: np.ndarray) -> float:
+    """Shrout and Fleiss's ICC(2,1), of (case, rater) values."""
+    cases, raters = ratings.shape
+    if cases < 2 or not np.ptp(ratings):
+        return np.nan
+    by_case, by_rater = ratings.mean(axis=1, keepdims=True), ratings.mean(axis=0, keepdims=True)
+    between_cases, between_raters = raters * by_case.var(ddof=1), cases * by_rater.var(ddof=1)
+    error = ((ratings - by_case - by_rater + ratings.mean()) ** 2).sum() / ((cases - 1) * (raters - 1))
+    total = between_cases + (raters - 1) * error + raters * (between_raters - error) / cases
+    return float((between_cases - error) / total)
+
+
 def share_interval(hits: int, count: int) -> Estimate:
     """Wilson's 95% interval, which stays wide for a handful of cases where resampling would not."""
     if not count:

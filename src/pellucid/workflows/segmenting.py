@@ -1,4 +1,4 @@
-"""Making lesion masks, and training a segmenter."""
+"""Making masks of lungs and of skin lesions, and training a segmenter."""
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +13,11 @@ from PIL import Image
 from pellucid.core.cases import Case, Cohort, Failure, Split
 from pellucid.core.errors import InputError
 from pellucid.core.extras import require_extra
-from pellucid.reading.images import read_photo
+from pellucid.core.images import Photo, Volume
+from pellucid.evidence.scans.lungs.finding import find_lungs
+from pellucid.evidence.skin.finding import find_lesion
+from pellucid.reading.images import read_image, read_photo
+from pellucid.reading.paths import PICTURE_ENDINGS, ends_with
 from pellucid.runtime.running import running
 from pellucid.settings.commands import SegmenterTraining
 from pellucid.settings.fields import parsed
@@ -26,6 +30,7 @@ from pellucid.validation.problems import refuse, split_problems
 from pellucid.workflows.arguments import Data, Input, Location, Names, as_path, cohort_from, cohort_from_inputs, public
 from pellucid.writing.container import claim_container, packed
 from pellucid.writing.names import file_names
+from pellucid.writing.nifti import label_map_bytes
 from pellucid.writing.ownership import Outputs
 
 if TYPE_CHECKING:
@@ -55,32 +60,53 @@ def segment(
     cache: bool = True,
     progress: bool = False,
 ) -> Sequence[Path | Failure]:
-    """Write `<id>.png` for each photograph of `inputs` into the folder `out`."""
-    given = locals()
-    require_extra("concepts", "Segmenting")
-    from pellucid.networks.segmentation.segmenter import load_segmenter
+    """Write into the folder `out` the lungs of each chest of `inputs` as `<id>.nii.gz`, and each lesion as `<id>.png`.
 
-    cohort, network = cohort_from_inputs(inputs, given), load_segmenter(parsed(Training, given).segmenter)
-    names = [f"{name}.png" for name in file_names([case.id for case in cohort.cases])]
+    In a chest's mask, 1 is the right lung and 2 the left.
+    """
+    given = locals()
+    cohort, own = cohort_from_inputs(inputs, given), _own_segmenter(parsed(Training, given).segmenter)
+    names = file_names([case.id for case in cohort.cases])
     outputs = Outputs(as_path(out), "mask", cohort.files, overwrite)
-    outputs.claim(*names)
+    for name, case in zip(names, cohort.cases, strict=True):
+        outputs.claim(f"{name}.png" if ends_with(case.path, PICTURE_ENDINGS) else f"{name}.nii.gz")
     with running(parsed(Running, given)) as runner:
-        masks = runner.in_turn().map_cases(partial(_mask_file, network, runner.device), cohort.cases, "Segmenting")
+        work = partial(_mask_file, own, runner.jobs if len(cohort) == 1 else 1, runner.device)
         return [
-            mask if isinstance(mask, Failure) else outputs.write(name, mask)
-            for name, mask in zip(names, masks, strict=True)
+            mask if isinstance(mask, Failure) else outputs.write(name + mask[0], mask[1])
+            for name, mask in zip(names, runner.map_cases(work, cohort.cases, "Segmenting"), strict=True)
         ]
 
 
-def _mask_file(network: "Segmenter", device: str, case: Case) -> bytes:
-    from pellucid.networks.devices import resolve_device
+def _own_segmenter(path: Path | None) -> "Segmenter | None":
+    if path is None:
+        return None
+    require_extra("concepts", "--segmenter")
+    from pellucid.networks.segmentation.segmenter import load_segmenter
 
-    mask = network.to(resolve_device(device)).segment(read_photo(case).pixels)
+    return load_segmenter(path)
+
+
+def _mask_file(own: "Segmenter | None", jobs: int, device: str, case: Case) -> tuple[str, bytes]:
+    """Its ending and its content."""
+    image = read_image(case)
+    if isinstance(image, Volume):
+        if lungs := find_lungs(image, jobs):
+            return ".nii.gz", label_map_bytes(lungs.labels, image.geometry)
+        if not ends_with(case.path, PICTURE_ENDINGS):
+            raise InputError(f"{case.path}: no lungs were found, so no mask was written. Give a CT of the chest.")
+    pixels = (image if isinstance(image, Photo) else read_photo(case)).pixels
+    if own is None:
+        mask = find_lesion(pixels)
+    else:
+        from pellucid.networks.devices import resolve_device
+
+        mask = own.to(resolve_device(device)).segment(pixels)
     if not mask.any():
         raise InputError(f"{case.path}: no lesion was found, so no mask was written. Draw this one yourself.")
     buffer = io.BytesIO()
     Image.fromarray(mask).convert("L").save(buffer, "png")
-    return buffer.getvalue()
+    return ".png", buffer.getvalue()
 
 
 @public(SegmenterTraining, ReadOptions, Writing, Running)

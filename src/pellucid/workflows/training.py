@@ -7,6 +7,7 @@ from pathlib import Path
 from pellucid.core.cases import Cohort, Split
 from pellucid.core.classes import order_classes
 from pellucid.core.errors import UsageError
+from pellucid.evidence.concepts.shipped import SHIPPED_READERS
 from pellucid.evidence.registry import Lender
 from pellucid.model.file import read_model
 from pellucid.model.learner import ModelLearner
@@ -78,7 +79,7 @@ def plan_task(cohort: Cohort, settings: Training, runner: Runner) -> Task:
 def _lender(name: str | None) -> Lender | None:
     if name is None:
         return None
-    classifier, provenance = read_model(Path(name))
+    classifier, provenance = read_model(SHIPPED_READERS.get(name) or Path(name))
     return Lender(classifier.sources, provenance.rosters)
 
 

@@ -8,7 +8,7 @@ from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
 from pellucid.evidence.contours.paper.features import PaperFeatures
 from pellucid.evidence.contours.tissue.features import TissueFeatures
-from pellucid.evidence.scans.threshold_lungs import find_lungs
+from pellucid.evidence.scans.lungs.by_threshold import find_lungs
 from pellucid.synthetic import chests
 from tests.recipes import SPACING, make_nodule
 

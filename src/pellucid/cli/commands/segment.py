@@ -21,6 +21,6 @@ from pellucid.settings.training import Training
 @settings(Writing)
 @settings(Running)
 def segment(inputs: tuple[Path, ...], out: Path, **given: Any) -> None:
-    """Write a lesion mask for each photograph, at its own size."""
+    """Write each chest's lungs, or each photograph's lesion, as a mask on the image's own grid."""
     outcomes = pellucid.segment(*inputs, out=out, progress=True, **given)
     finish(out, outcomes, len(outcomes))

@@ -1,7 +1,6 @@
 """What a preset's set of contour features must offer."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 import numpy as np
@@ -10,6 +9,7 @@ from pellucid.core.drawings import Drawing
 from pellucid.core.images import Volume
 from pellucid.core.variables import Variable
 from pellucid.evidence.scans.forms import Scale
+from pellucid.runtime.runner import in_threads
 
 CAPTION = "The lines are the contours behind this value."
 
@@ -27,10 +27,7 @@ class FeatureSet(Protocol):
 
 
 def over_slices(function: Callable[[int], np.ndarray], count: int, jobs: int) -> np.ndarray:
-    if jobs == 1 or count == 1:
-        return np.stack([function(index) for index in range(count)])
-    with ThreadPoolExecutor(jobs) as threads:
-        return np.stack(list(threads.map(function, range(count))))
+    return np.stack(in_threads(function, range(count), jobs))
 
 
 def shares_of(parts: np.ndarray, counted: np.ndarray) -> np.ndarray:

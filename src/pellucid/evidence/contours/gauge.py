@@ -15,7 +15,8 @@ from pellucid.evidence.contours.paper.features import PaperFeatures
 from pellucid.evidence.contours.tissue.features import TissueFeatures
 from pellucid.evidence.scans.forms import ScanForm
 from pellucid.evidence.scans.gauge import Gauge
-from pellucid.evidence.scans.view import Region, View
+from pellucid.evidence.scans.view import Region, View, threshold_view
+from pellucid.evidence.subject import Subject
 from pellucid.settings.parsers import Size
 from pellucid.settings.training import Training
 
@@ -27,6 +28,7 @@ class ContourGauge(Gauge):
     kind = "contours"
     preset: str = "default"
     size: Size | None = None
+    lungs_by_threshold: bool = False  # as in a model of format 1
 
     @classmethod
     def of(cls, settings: Training) -> "ContourGauge":
@@ -34,7 +36,7 @@ class ContourGauge(Gauge):
             raise UsageError("--size goes with --preset paper. The default preset keeps each scan's real size.")
         if settings.preset == "paper" and settings.region not in (Region.AUTO, Region.WHOLE):
             raise UsageError("The paper preset reads whole images. Leave --region out, or use the default preset.")
-        return cls(Region(settings.region), settings.preset, settings.size)
+        return cls(Region(settings.region), settings.region == Region.LUNGS, settings.preset, settings.size)
 
     @property
     def features(self) -> FeatureSet:
@@ -46,7 +48,12 @@ class ContourGauge(Gauge):
 
     @property
     def cache_key(self) -> str:
-        return f"{super().cache_key} {self.preset} {self.size}"
+        return f"{super().cache_key} {self.preset} {self.size} {self.lungs_by_threshold}"
+
+    def view(self, subject: Subject) -> View:
+        return (
+            subject.once(threshold_view) if self.lungs_by_threshold and not self.reads_whole else super().view(subject)
+        )
 
     def form(self, view: View) -> ScanForm:
         form = super().form(view)

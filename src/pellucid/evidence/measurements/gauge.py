@@ -1,4 +1,4 @@
-"""What a clinician would measure, for each named region of a scan."""
+"""What a clinician would measure: in the lungs of a chest, or in each named region of any scan."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,67 +8,97 @@ from itertools import combinations
 import numpy as np
 
 from pellucid.core.drawings import Drawing
+from pellucid.core.regions import LESION
 from pellucid.core.variables import Variable
-from pellucid.evidence.measurements import region
+from pellucid.evidence.measurements import lesion, region
+from pellucid.evidence.measurements.chest import catalogue as chest_catalogue
+from pellucid.evidence.measurements.chest import drawing as chest_drawing
+from pellucid.evidence.measurements.chest import findings as chest
 from pellucid.evidence.measurements.quantity import Quantity
 from pellucid.evidence.scans.forms import ScanForm
 from pellucid.evidence.scans.gauge import Gauge
-from pellucid.evidence.scans.view import Region, View
+from pellucid.evidence.scans.view import LUNGS, Region, View
+
+# In CT, a value that follows the drawn outline gives way to its twin that follows the edge in the image.
+_UNSTEADY = 0.5
 
 
 @dataclass(frozen=True)
 class MeasurementGauge(Gauge):
     kind = "measurements"
+    lungs_in_exports: bool = True
 
     def variables(self, form: ScanForm) -> tuple[Variable, ...]:
         return _variables(form)
 
     def measure(self, view: View, jobs: int) -> np.ndarray:
-        if view.regions is None:
-            return np.empty(0)
-        by_region = [region.measure(view.volume, inside) for _, inside in view.regions.items()]
+        if view.lungs is not None:
+            return np.array(list(chest.measure(view.volume, view.lungs).values()))
+        by_region = [
+            np.concatenate([region.measure(view.volume, inside), lesion.measure(view.volume, inside)])
+            for _, inside in (view.regions.items() if view.regions else ())
+        ]
         # A region's first quantity is its volume.
         return np.concatenate([*by_region, [second[0] / first[0] for first, second in combinations(by_region, 2)]])
 
+    def maps_grey_levels(self, form: ScanForm) -> bool:
+        return form.found is Region.LUNGS
+
+    def notes(self, view: View) -> tuple[str, ...]:
+        return chest.notes(view.volume, view.lungs) if view.lungs else ()
+
     def locate(self, view: View, names: Sequence[str], jobs: int) -> Mapping[str, Drawing]:
         assert view.regions is not None
-        pairs = {_ratio_name(*pair, len(view.volume.voxels) == 1): pair for pair in combinations(view.regions.names, 2)}
+        volume, one_slice = view.volume, len(view.volume.voxels) == 1
+        pairs = {_ratio_name(*pair, one_slice): pair for pair in combinations(view.regions.names, 2)}
+        of_lesions = {quantity.name for quantity in lesion.quantities(volume.intensity)}
         drawings = {}
         for name in names:
-            if name in pairs:
+            part, _, quantity = name.removesuffix("_px").rpartition(".")
+            if view.lungs is not None:
+                drawings[name] = chest_drawing.draw(volume, view.lungs, quantity)
+            elif name in pairs:
                 drawings[name] = _draw_ratio(view, *pairs[name])
             else:
-                part, _, quantity = name.removesuffix("_px").rpartition(".")
-                drawings[name] = region.draw(view.volume, view.regions[part], quantity)
+                draw = lesion.draw if quantity in of_lesions else region.draw
+                drawings[name] = draw(volume, view.regions[part], quantity)
         return drawings
 
 
 @cache
 def _variables(form: ScanForm) -> tuple[Variable, ...]:
-    quantities = region.quantities(form.scale.intensity, form.one_slice)
+    if form.found is Region.LUNGS:
+        findings = chest_catalogue.quantities(form.scale.millimetres, not form.one_slice, form.lobes)
+        return tuple(_variable(quantity, LUNGS, form) for quantity in findings)
+    outlined, seen = region.quantities(form.scale.intensity, form.one_slice), lesion.quantities(form.scale.intensity)
+    variables = []
+    for part in form.region_names:
+        for quantity in (*outlined, *seen):
+            variable = _variable(quantity, part, form)
+            variables.append(
+                replace(
+                    variable,
+                    meaning=quantity.meaning if part == LESION else f"{quantity.meaning} of the {part}",
+                    is_size=quantity is region.LONG_AXIS,
+                    plainness=variable.plainness * (_UNSTEADY if seen and quantity in outlined else 1),
+                )
+            )
     ratios = (
         Variable(
             _ratio_name(first, second, form.one_slice),
             "measurements",
-            meaning=f"{quantities[0].meaning} of the {second} over the {first}'s",
+            meaning=f"{outlined[0].meaning} of the {second} over the {first}'s",
             region=f"{first} and {second}",
         )
         for first, second in combinations(form.region_names, 2)
     )
-    return (*(_variable(quantity, name, form) for name in form.region_names for quantity in quantities), *ratios)
+    return (*variables, *ratios)
 
 
 def _variable(quantity: Quantity, part: str, form: ScanForm) -> Variable:
     # Pixels are named in the column too, so that a table cannot pass them off as millimetres.
     ending = "_px" if "{}" in quantity.unit and not form.scale.millimetres else ""
-    return Variable(
-        f"{part}.{quantity.name}{ending}",
-        "measurements",
-        meaning=quantity.meaning if part == "lesion" else f"{quantity.meaning} of the {part}",
-        unit=quantity.unit.replace("{}", form.scale.length_unit),
-        region=part,
-        is_size=quantity is region.LONG_AXIS and form.found is Region.MASK,
-    )
+    return quantity.variable(part, form.scale.length_unit, ending)
 
 
 def _ratio_name(first: str, second: str, one_slice: bool) -> str:

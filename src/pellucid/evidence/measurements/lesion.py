@@ -1,7 +1,5 @@
 """What a radiologist measures of a lesion in CT, taken to the edge that the image shows, so that it is steady."""
 
-import math
-
 import numpy as np
 
 from pellucid.core.drawings import Drawing
@@ -22,12 +20,14 @@ _CATALOGUE = (
         marks.axes,
     ),
     (
-        Quantity("solid_share", "Solid part", "%", f"The share of the lesion above {findings.SOLID:.0f} HU"),
+        Quantity("solid_share", "Solid part", "%", f"The share of the lesion above {findings.SOLID:.0f} HU", "none"),
         findings.solid_share,
         marks.solid_part,
     ),
     (
-        Quantity("calcified_share", "Calcified part", "%", f"The share of the lesion above {findings.CALCIUM:.0f} HU"),
+        Quantity(
+            "calcified_share", "Calcified part", "%", f"The share of the lesion above {findings.CALCIUM:.0f} HU", "none"
+        ),
         findings.calcified_share,
         marks.calcium,
     ),
@@ -37,6 +37,7 @@ _CATALOGUE = (
             "Contact with the chest wall",
             "%",
             "The share of the border with solid tissue, at least 7 mm wide and deep, against it; 0 outside the lung",
+            "none",
         ),
         findings.wall_contact,
         marks.wall,
@@ -53,6 +54,7 @@ _CATALOGUE = (
             "per slice",
             "The number of thin, dense lines that run 2 mm or more from the lesion's body, within or beyond "
             "its outline",
+            "none",
         ),
         findings.spikes,
         marks.spikes,
@@ -70,8 +72,8 @@ _CATALOGUE = (
 )
 
 
-def quantities(intensity: Intensity, one_slice: bool) -> tuple[Quantity, ...]:
-    """In the order of `measure`: none without Hounsfield units, and the same for one slice as for many."""
+def quantities(intensity: Intensity) -> tuple[Quantity, ...]:
+    """In the order of `measure`: none without Hounsfield units."""
     return tuple(quantity for quantity, _, _ in _CATALOGUE) if intensity is Intensity.HOUNSFIELD else ()
 
 
@@ -83,13 +85,8 @@ def measure(volume: Volume, inside: np.ndarray) -> np.ndarray:
 
 
 def draw(volume: Volume, inside: np.ndarray, name: str) -> Drawing:
-    known = [quantity.name for quantity in quantities(volume.intensity, len(inside) == 1)]
+    known = [quantity.name for quantity in quantities(volume.intensity)]
     if name not in known:
         raise ValueError(f"Expected one of this scan's measurements, {known}, got '{name}'.")
     _, _, drawing = _CATALOGUE[known.index(name)]
     return drawing(*survey(volume, inside))
-
-
-def in_lung(volume: Volume, inside: np.ndarray) -> bool:
-    """Whether aerated lung borders on the lesion. Where it does not, `wall_contact` is 0 and does not apply."""
-    return not math.isnan(survey(volume, inside)[0].lung)

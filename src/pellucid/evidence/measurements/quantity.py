@@ -2,10 +2,25 @@
 
 from dataclasses import dataclass
 
+from pellucid.core.variables import Variable
+
 
 @dataclass(frozen=True)
 class Quantity:
     name: str
-    meaning: str  # a radiologist's short words
+    meaning: str  # a clinician's short words
     unit: str  # `{}` stands for mm, or for px where the spacing is unknown
     definition: str
+    zero_means: str = ""
+    plainness: float = 1.0
+
+    def variable(self, region: str, length_unit: str = "", ending: str = "") -> Variable:
+        return Variable(
+            f"{region}.{self.name}{ending}",
+            "measurements",
+            meaning=self.meaning[0].upper() + self.meaning[1:],
+            unit=self.unit.replace("{}", length_unit),
+            region=region,
+            zero_means=self.zero_means,
+            plainness=self.plainness,
+        )

@@ -32,6 +32,8 @@ class ScanForm:
     region_names: tuple[str, ...]
     one_slice: bool
     coloured: bool
+    masked: bool = False
+    lobes: bool = False
 
     @classmethod
     def of(cls, view: View) -> "ScanForm":
@@ -42,4 +44,6 @@ class ScanForm:
             tuple(view.regions.names) if view.regions else (),
             len(volume.voxels) == 1,
             "colour" in volume.acquisition,
+            view.masked,
+            view.lungs is not None and view.lungs.lobes is not None,
         )

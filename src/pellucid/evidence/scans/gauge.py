@@ -24,6 +24,7 @@ from pellucid.runtime.runner import Measurement
 class Gauge(ABC):
     kind: ClassVar[str]
     region: Region = Region.AUTO
+    lungs_in_exports: bool = False  # whether to look for lungs in an 8-bit scan too
 
     @abstractmethod
     def variables(self, form: ScanForm) -> tuple[Variable, ...]: ...
@@ -41,26 +42,35 @@ class Gauge(ABC):
 
     @property
     def cache_key(self) -> str:
-        return f"{self.kind} {self.reads_whole}"
+        return f"{self.kind} {self.reads_whole} {self.lungs_in_exports}"
 
     @property
     def observer(self) -> Observer:
         return Observer(self.cache_key, self._observe)
 
     def view(self, subject: Subject) -> View:
-        return subject.once(whole_view if self.reads_whole else focused_view)
+        passed_over = subject.volume.intensity is Intensity.GREY and not (self.lungs_in_exports or subject.regions)
+        return subject.once(whole_view if self.reads_whole or passed_over else focused_view)
+
+    def maps_grey_levels(self, form: ScanForm) -> bool:
+        """Whether its values stay the same when a scan is exported in another window."""
+        return False
+
+    def notes(self, view: View) -> tuple[str, ...]:
+        """What a reader must know of how this scan was measured."""
+        return ()
 
     def form(self, view: View) -> ScanForm:
         return ScanForm.of(view)
 
     def objection(self, form: ScanForm) -> str:
         """Why a case that was read in this region will not do, or nothing."""
-        if self.region is Region.MASK and form.found is not Region.MASK:
+        if self.region is Region.MASK and not form.masked:
             return "a mask is needed, and none was given. Give --mask, or a 'mask' column."
         if self.region is Region.LUNGS and form.found is Region.WHOLE:
             return (
-                f"the lungs are needed, and none were found in this scan, which holds {form.scale}. Give a whole "
-                "chest in Hounsfield units with its spacing, or a mask."
+                f"the lungs are needed, and none were found in this scan, which holds {form.scale}. Give a CT of "
+                "the chest, or a mask."
             )
         return ""
 
@@ -72,7 +82,7 @@ class Gauge(ABC):
             raise InputError(f"{subject.case.path}: {error}") from error
         if view.volume.intensity is Intensity.GREY:
             arrays["window"] = window_signature(view.volume.voxels)
-        notes = view.volume.notes
+        notes = (*view.volume.notes, *self.notes(view))
         if subject.case.mask and self.reads_whole:
             notes = (*notes, "The mask was not used: this model reads whole images.")
         extent = np.count_nonzero(view.regions.union) / view.volume.voxels.size if view.regions else 1.0

@@ -9,7 +9,7 @@ import numpy as np
 from pellucid.core.cases import Case, Cohort
 from pellucid.core.errors import InputError
 from pellucid.core.images import Intensity
-from pellucid.evidence.observing import Observer, observe_all
+from pellucid.evidence.observing import Observer, keep, observe_all
 from pellucid.evidence.scans.forms import ScanForm
 from pellucid.evidence.scans.gauge import Gauge, form_of
 from pellucid.evidence.scans.source import ScanSource
@@ -23,6 +23,7 @@ from pellucid.validation.scaling import Scaling
 
 # Room for what anatomy alone does to a histogram; another window does far more.
 _WINDOW_MARGIN = 1.25
+_LEAST_SHARE_WITH_LUNGS = 0.9
 _MOST_UNEVEN_MASKING = 0.5
 _SMALLEST_LUNG_MASK = 0.25  # of the found lungs' usual extent
 
@@ -46,27 +47,39 @@ class ScanLearner(SourceLearner):
     def measured(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> tuple[ScanSource | None, np.ndarray]:
         observed = list(observe_all(self.observer, cohort.cases, runner))
         forms = [form_of(item) for item in observed]
-        self._require_alike(cohort, forms, observed)
+        # A few slices of a chest hold no lung. Their values are blanks, rather than the end of the cohort.
+        with_lungs = np.array([form.found is Region.LUNGS for form in forms])
+        lungless = np.array([form.found is Region.WHOLE for form in forms]) & self.gauge.lungs_in_exports
+        if self.gauge.region is Region.AUTO and lungless.any() and with_lungs.mean() < _LEAST_SHARE_WITH_LUNGS:
+            if not self.by_name:
+                return None, np.empty(0)
+            lungless[:] = False
+        lungless &= with_lungs.any()
+        rows = np.flatnonzero(~lungless)
+        self._require_alike(cohort.take(rows), [forms[row] for row in rows], [observed[row] for row in rows])
         form = replace(
-            next((form for form in forms if form.found is Region.LUNGS), forms[0]),
+            forms[int(with_lungs.argmax())],
             one_slice=all(form.one_slice for form in forms),
             coloured=any(form.coloured for form in forms),
         )
-        names, values = self._shared_columns(form, forms, observed)
+        names, found = self._shared_columns(form, [forms[row] for row in rows], [observed[row] for row in rows])
         if not names:
             if self.by_name:
                 raise InputError(
-                    f"The {self.gauge.kind} of a scan need a region, and {cohort.cases[0].path} has neither a mask "
-                    "nor lungs to be found. Add a 'mask' column, or give --method contours."
+                    f"These scans, such as {cohort.cases[0].path}, have no {self.gauge.kind} in common. Each needs a "
+                    "mask of the same kind, or lungs in a window that shows them. Or give --method contours."
                 )
-            return None, values
+            return None, found
+        values = np.full((len(cohort), len(names)), np.nan)
+        values[rows] = found
         scaling, windows = Scaling.fit(values), None
-        if form.scale.intensity is Intensity.GREY:
+        if form.scale.intensity is Intensity.GREY and not self.gauge.maps_grey_levels(form):
             windows = fit_familiarity(np.stack([item.arrays["window"] for item in observed]), folds)
             windows = replace(windows, limit=windows.limit * _WINDOW_MARGIN)
         familiarity = fit_familiarity(scaling.apply(values), folds)
         gauge, lone_slices = replace(self.gauge, region=form.found), any(form.one_slice for form in forms)
-        return ScanSource(gauge, form, lone_slices, names, scaling, familiarity, windows), values
+        keep(gauge.observer, cohort.cases, observed, runner)
+        return ScanSource(gauge, form, lone_slices, names, scaling, familiarity, windows, bool(lungless.any())), values
 
     def _shared_columns(
         self, form: ScanForm, forms: Sequence[ScanForm], observed: Sequence[Measurement]

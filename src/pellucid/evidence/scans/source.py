@@ -13,6 +13,7 @@ from pellucid.core.places import Picture, Place
 from pellucid.core.variables import Variable
 from pellucid.evidence.observing import Observer
 from pellucid.evidence.scans.audits import STEADINESS
+from pellucid.evidence.scans.border_audit import BORDER
 from pellucid.evidence.scans.forms import ScanForm
 from pellucid.evidence.scans.gauge import Gauge, form_of
 from pellucid.evidence.scans.pictures import scan_picture
@@ -24,6 +25,8 @@ from pellucid.validation.familiarity import Familiarity
 from pellucid.validation.scaling import Scaling
 from pellucid.writing.container import Stored, prefixed, under
 
+_NO_LUNGS = "No lungs were found, so nothing was measured in them."
+_UNMEASURED = "Some findings could not be measured in this scan, and count as their training averages."
 _OTHER_WINDOW = (
     "Its grey levels are spread unlike the training scans', as when a scan is exported in another window, so the "
     "decision should not be relied on."
@@ -39,6 +42,7 @@ class ScanSource(Source):
     scaling: Scaling
     familiarity: Familiarity
     windows: Familiarity | None  # of 8-bit scans
+    knows_lungless: bool = False  # some training scans showed no lungs
     _positions: dict[ScanForm, np.ndarray] = field(default_factory=dict, init=False)
 
     @property
@@ -56,12 +60,16 @@ class ScanSource(Source):
 
     def read(self, case: Case, observed: Measurement) -> Reading:
         form = form_of(observed)
+        if self.knows_lungless and form.found is Region.WHOLE and not self._objection(form):
+            return Reading(np.full(len(self.names), np.nan), notes=observed.notes, doubts=(_NO_LUNGS,))
         if form not in self._positions:
             if objection := self.gauge.objection(form) or self._objection(form):
                 raise InputError(f"{case.path}: {objection}")
             self._positions[form] = self._positions_in(form, case)
         values = observed.arrays["values"][self._positions[form]]
         doubts = [self.familiarity.doubt(self.scaling.apply(values))]
+        if np.isnan(values).any():
+            doubts.append(_UNMEASURED)
         if self.windows and self.windows.excess(observed.arrays["window"]) > 1:
             doubts.append(_OTHER_WINDOW)
         return Reading(values, notes=observed.notes, doubts=tuple(filter(None, doubts)))
@@ -100,13 +108,14 @@ class ScanSource(Source):
         return scan_picture(self.gauge.view(subject), [place for place in places if isinstance(place, Drawing)])
 
     def audits(self) -> Sequence[Audit]:
-        return (STEADINESS,)
+        return (STEADINESS, BORDER) if self.follows_outline else (STEADINESS,)
 
     def stored(self) -> Stored:
         arrays = prefixed("scaling.", vars(self.scaling)) | prefixed("familiarity.", vars(self.familiarity))
         if self.windows:
             arrays |= prefixed("windows.", vars(self.windows))
         facts = {"gauge": self.gauge, "form": self.form, "lone_slices": self.knows_lone_slices, "names": self.names}
+        facts["lungless"] = self.knows_lungless
         return Stored(self.gauge.kind, {"version": 1, **msgspec.to_builtins(facts)}, arrays)
 
     @classmethod
@@ -120,4 +129,5 @@ class ScanSource(Source):
             Scaling(**under("scaling.", stored.arrays)),
             Familiarity(**under("familiarity.", stored.arrays)),
             Familiarity(**windows) if windows else None,
+            settings["lungless"],
         )

@@ -10,13 +10,14 @@ import pydicom
 
 from pellucid.core.errors import InputError
 from pellucid.core.images import Intensity
+from pellucid.core.limits import MOST_VOXELS
 from pellucid.reading.dicom.choice import choose_series
 from pellucid.reading.dicom.frames import SECONDARY_CAPTURE, Frame, is_dicom, kind_of, read_frames
 from pellucid.reading.dicom.layout import lay_out
 from pellucid.reading.dicom.pixels import read_voxels
 from pellucid.reading.geometry import Grid
 from pellucid.reading.paths import files_below
-from pellucid.reading.refusals import MOST_VOXELS, check_shape, decoding
+from pellucid.reading.refusals import check_shape, decoding
 from pellucid.reading.units import Stated
 from pellucid.reading.voxels import SliceStack
 

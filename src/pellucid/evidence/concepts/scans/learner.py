@@ -25,7 +25,7 @@ class ScanConceptLearner(SourceLearner):
 
     @classmethod
     def of(cls, settings: Training) -> "ScanConceptLearner":
-        return cls(ScanLearner(CueGauge(Region(settings.region)), by_name=True))
+        return cls(ScanLearner(CueGauge(Region(settings.region), settings.region == Region.LUNGS), by_name=True))
 
     @property
     def observer(self) -> Observer:

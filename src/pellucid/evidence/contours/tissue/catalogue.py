@@ -10,6 +10,7 @@ from pellucid.evidence.scans.forms import Scale
 _EVERYTHING = -1e9
 # What each step away from a plain reading, such as a tissue's volume, costs a feature in selection.
 _LESS_PLAIN = 0.7
+_SHAPES = ("raggedness", "elongation", "spread", "offset")
 _HARDER_TO_PICTURE = ("border_density", "piece_density", "hole_density", "spread", "offset")
 
 
@@ -51,10 +52,10 @@ TISSUE_FILTERS = (
     Filter("enhancing", "enhancing tissue or denser (above 100 HU)", 100),
     Filter("calcium", "calcium (above 200 HU)", 200),
     Filter("dense_calcium", "dense calcium (above 400 HU)", 400),
-    Filter("dense_spots", "dense spots (40 HU above their surroundings)", 40, 1, 1),
-    Filter("lucent_spots", "lucent spots (40 HU below their surroundings)", -40, -1, 1),
-    Filter("very_dense_spots", "very dense spots (120 HU above their surroundings)", 120, 1, 1),
-    Filter("very_lucent_spots", "very lucent spots (120 HU below their surroundings)", -120, -1, 1),
+    Filter("dense_spots", "locally dense spots or rims (40 HU above their surroundings)", 40, 1, 1),
+    Filter("lucent_spots", "locally lucent spots or rims (40 HU below their surroundings)", -40, -1, 1),
+    Filter("very_dense_spots", "locally very dense spots or rims (120 HU above their surroundings)", 120, 1, 1),
+    Filter("very_lucent_spots", "locally very lucent spots or rims (120 HU below their surroundings)", -120, -1, 1),
 )
 GREY_FILTERS = (
     Filter("region", "the whole region", _EVERYTHING),
@@ -65,7 +66,7 @@ GREY_FILTERS = (
     *(
         Filter(
             f"{word}_{kind}_{step}",
-            f"{kind} {step} grey levels {word} than their surroundings",
+            f"{kind} or rims {step} grey levels {word} than their surroundings",
             sign * step,
             sign,
             plane,
@@ -80,12 +81,12 @@ QUANTITIES = (
     Quantity("area", "Area of {}", "{}²", 2, total=("Volume of {}", "{}³")),
     Quantity("perimeter", "Outline length of {}", "{}", 1, total=("Side surface of {}", "{}²")),
     Quantity("piece_count", "Separate patches of {}", total=("Summed height of the patches of {}", "{}")),
-    Quantity("hole_count", "Holes in {}", total=("Summed height of the holes in {}", "{}")),
-    Quantity("largest_area", "Largest patch of {}", "{}²", 2),
+    Quantity("hole_count", "Number of areas enclosed by {}", total=("Summed height of the areas enclosed by {}", "{}")),
+    Quantity("largest_area", "Largest patch, with all that it encloses, of {}", "{}²", 2),
     Quantity("share", "Share of the region taken by {}", "%", 0, 100, relative=True),
     Quantity("border_density", "Outline density of {}", "{} per 100 {}²", -1, 100, relative=True),
     Quantity("piece_density", "Patch density of {}", "per 1000 {}²", -2, 1000, relative=True),
-    Quantity("hole_density", "Hole density of {}", "per 1000 {}²", -2, 1000, relative=True),
+    Quantity("hole_density", "Density of the areas enclosed by {}", "per 1000 {}²", -2, 1000, relative=True),
     Quantity("raggedness", "Raggedness of {}", "times a circle's", relative=True),
     Quantity("elongation", "Elongation of {}", "length to width", relative=True),
     Quantity("spread", "Patch radius of {}", "{}", 1, relative=True),
@@ -120,14 +121,18 @@ def catalogue_for(scale: Scale, one_slice: bool) -> tuple[Variable, ...]:
         ending = "_px" if "{}" in unit and not scale.millimetres else ""
         name = f"{entry.name}.{quantity.name}_{over_slices}{ending}"
         obscurities = (entry.plane > 0) + (quantity.name in _HARDER_TO_PICTURE) + (bool(summed) and "count" in name)
+        # A slice without the tissue has no shape, and its 0 would drag a mean below what any shape can be.
+        diluted = quantity.name in _SHAPES and over_slices == "mean" and entry.name != "region" and not one_slice
+        over = "slice average, with 0 for a slice that has none" if diluted else _OVER_SLICES[over_slices]
         features.append(
             Variable(
                 name,
                 "contours",
-                meaning=meaning.format(entry.meaning) + ("" if one_slice else f", {_OVER_SLICES[over_slices]}"),
+                meaning=meaning.format(entry.meaning) + ("" if one_slice else f", {over}"),
                 unit=unit.replace("{}", scale.length_unit),
                 is_size=(entry.name, quantity.name, over_slices) == ("region", "area", "max"),
-                plainness=_LESS_PLAIN**obscurities,
+                plainness=0 if diluted else _LESS_PLAIN**obscurities,
+                zero_means="" if entry.name == "region" and quantity.name == "offset" else "none",
             )
         )
     return tuple(features)

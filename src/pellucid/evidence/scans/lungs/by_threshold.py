@@ -1,4 +1,4 @@
-"""Finding the lungs in a whole chest by thresholding and morphology."""
+"""The lungs by thresholding and morphology, as the contour models of format 1 know them."""
 
 import cv2
 import numpy as np

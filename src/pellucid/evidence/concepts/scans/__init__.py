@@ -1,0 +1,1 @@
+"""Concepts read from a region of a scan, with no network."""

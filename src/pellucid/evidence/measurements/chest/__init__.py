@@ -1,0 +1,1 @@
+"""A radiologist's findings in the lungs."""

@@ -1,0 +1,66 @@
+"""Finding the right and left lungs in a chest CT."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pellucid.core.images import Volume
+from pellucid.evidence.scans.lungs.network import VIEW, Reading, read_throughout
+from pellucid.evidence.scans.lungs.survey import survey
+from pellucid.evidence.scans.lungs.window import Window, judge_window
+
+RIGHT, LEFT = 1, 2
+_OUTSIDE = -4.0  # a logit
+_SURE = 2.5
+_SMALLEST_PART = 0.03  # of the largest
+_ONE_SIDED = 0.85
+
+
+@dataclass(frozen=True, eq=False)
+class Lungs:
+    labels: np.ndarray  # bytes on the scan's grid: 1 is the right lung and 2 the left
+    window: Window
+    reading: Reading
+    lobes: np.ndarray | None = None  # 1 to 5: the right upper, middle and lower, and the left upper and lower
+
+
+def find_lungs(volume: Volume, jobs: int = 1) -> Lungs | None:
+    """The lungs with their vessels and disease, or None where the scan is not a chest CT."""
+    if (first := survey(volume)) is None or (window := judge_window(volume, first, first.lung > 0)) is None:
+        return None
+    reading = read_throughout(volume, first, jobs)
+    logits = _cleaned(reading)
+    sides = np.stack([leftness(lung > 0, left) for lung, left in zip(logits, reading.left, strict=True)])
+    labels = np.zeros(volume.voxels.shape, np.uint8)
+    for number in range(reading.numbers[0], reading.numbers[-1] + 1):
+        if (lung := reading.between(logits, number)).max() > 0:
+            labels[number] = reading.frame.positive(lung)
+            labels[number] <<= reading.frame.positive(reading.between(sides, number))
+    return Lungs(labels, window, reading) if labels.any() else None
+
+
+def leftness(lung: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """Above zero in a view's left lung. A piece is parted only where both lungs have a real share in it."""
+    left = cv2.resize(logits, (VIEW, VIEW)) + np.linspace(-6, 6, VIEW, dtype=np.float32)
+    count, pieces = cv2.connectedComponents(lung.view(np.uint8), connectivity=4)
+    shares = np.bincount(pieces.ravel(), (left > 0).ravel()) / np.maximum(np.bincount(pieces.ravel()), 1)
+    for piece in range(1, count):
+        if max(shares[piece], 1 - shares[piece]) > _ONE_SIDED:
+            near = cv2.dilate((pieces == piece).view(np.uint8), np.ones((3, 3), np.uint8)) > (lung & (pieces != piece))
+            left[near] = 4 if shares[piece] > 0.5 else -4
+    return left
+
+
+def _cleaned(reading: Reading) -> np.ndarray:
+    """The lung's logits, without pieces that the network is nowhere sure of or that lie apart from the lungs."""
+    from scipy.ndimage import label
+
+    logits = reading.lung.copy()
+    for lung in logits:
+        _, pieces = cv2.connectedComponents((lung > 0).view(np.uint8), connectivity=4)
+        lung[(pieces > 0) & ~np.isin(pieces, np.unique(pieces[lung > _SURE]))] = _OUTSIDE
+    parts, _ = label(logits > 0)
+    sizes = np.bincount(parts.ravel(), minlength=2)
+    logits[(parts > 0) & (sizes < _SMALLEST_PART * sizes[1:].max())[parts]] = _OUTSIDE
+    return logits

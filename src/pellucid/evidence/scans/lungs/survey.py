@@ -1,0 +1,55 @@
+"""A first look at a few slices: whether a scan is a chest, where its lungs lie and which way it faces."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from pellucid.core.images import Intensity, Volume
+from pellucid.evidence.scans.lungs.frames import Frame
+from pellucid.evidence.scans.lungs.network import VIEW, Reading, read, spread
+
+MARGIN = 1.14
+_SLICES = 14
+_FEWEST_PIXELS = 64
+_NARROWEST_FIELD_MM = 120
+_LEAST_AREA = 0.004
+
+
+def may_be_chest(volume: Volume) -> bool:
+    """From the header alone. An 8-bit export's spacing is too often wrong to rule one out."""
+    if volume.intensity is Intensity.ARBITRARY or min(volume.voxels.shape[1:]) < _FEWEST_PIXELS:
+        return False
+    if volume.intensity is Intensity.HOUNSFIELD and volume.spacing:
+        return bool(np.multiply(volume.voxels.shape[1:], volume.spacing[1:]).max() >= _NARROWEST_FIELD_MM)
+    return True
+
+
+def survey(volume: Volume) -> Reading | None:
+    """A few slices, upright and cropped to the lungs, or None where the scan is not a chest."""
+    if not may_be_chest(volume):
+        return None
+    whole = Frame.whole(volume)
+    reading = read(volume, whole, spread(0, len(volume.voxels) - 1, _SLICES))
+    if reading.areas.max() < _LEAST_AREA:
+        return None
+    fullest = np.sort(reading.numbers[np.argsort(reading.areas)[-2:]])
+    frame = whole.around(_lung_points(reading), 0, MARGIN)
+    turned = [read(volume, replace(frame, angle=turn * np.pi / 2), fullest) for turn in range(4)]
+    back = sum(other.backs.sum() for other in turned)
+    for _ in range(2):
+        frame = whole.around(_lung_points(reading), float(np.angle(back)), MARGIN)
+        reading = read(volume, frame, reading.numbers)
+        if reading.areas.max() < _LEAST_AREA:
+            return None
+        back = reading.backs.sum()
+    return reading
+
+
+def _lung_points(reading: Reading) -> np.ndarray:
+    """The lungs' shadow along the slices, without specks, in the scan's voxel indices."""
+    shadow = (reading.lung > 0).any(axis=0)
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(shadow.view(np.uint8))
+    sizes = stats[1:, cv2.CC_STAT_AREA]
+    kept = np.concatenate([[False], sizes >= 0.05 * sizes.max()])[parts]
+    return reading.frame.to_scan(np.argwhere(kept)[:, ::-1], VIEW)

@@ -1,0 +1,1 @@
+"""Commands that rebuild the weights that Pellucid ships."""

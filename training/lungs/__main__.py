@@ -1,0 +1,91 @@
+"""Rebuilds the lung network: `python -m training.lungs DATA`, where DATA holds chest-ct and lung-nodules."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits
+
+from pellucid.evidence.scans.lungs.network import WEIGHTS
+from training.lungs.anatomy import draw_chest
+from training.lungs.network import LungNetwork
+from training.lungs.others import draw_other
+from training.lungs.real import nodule_crops, phantoms, real_chest
+from training.lungs.samples import VIEW, make_sample
+
+STEPS = 9000
+BATCH = 16
+Library = list[tuple[float, list[np.ndarray]]]
+
+
+def make_library(data: Path) -> Library:
+    """Each kind of section, with its share of the samples."""
+    random = np.random.default_rng(0)
+    kinds = [
+        (0.67, (draw_chest(random) for _ in range(3000))),
+        (0.22, real_chest(data / "chest-ct")),
+        (0.025, phantoms(48)),
+        (0.065, (draw_other(random) for _ in range(400))),
+        (0.02, nodule_crops(data / "lung-nodules", 150)),
+    ]
+    return [(share, [section.packed() for section in sections]) for share, sections in kinds]
+
+
+def batches(library: Library, steps: int) -> Iterator[list[torch.Tensor]]:
+    random = np.random.default_rng(1)
+    shares, kinds = zip(*library, strict=True)
+    for _ in range(steps):
+        chosen = (kinds[number] for number in random.choice(len(kinds), BATCH, p=shares))
+        samples = [make_sample(random, sections[random.integers(len(sections))]) for sections in chosen]
+        yield [torch.from_numpy(np.stack(arrays)) for arrays in zip(*samples, strict=True)]
+
+
+def loss_of(network: LungNetwork, image: torch.Tensor, truth: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    lung, others, back = network(image.contiguous(memory_format=torch.channels_last))
+    coarse_truth, coarse_weights = avg_pool2d(truth[:, 1:], 2), avg_pool2d(weights[:, 1:], 2)
+    missed = (back - avg_pool2d(coarse_truth[:, 3:], 8)).square() * avg_pool2d(coarse_weights[:, 3:], 8)
+    return (
+        binary_cross_entropy_with_logits(lung, truth[:, :1], weights[:, :1])
+        + 1.5 * binary_cross_entropy_with_logits(others.contiguous(), coarse_truth[:, :3], coarse_weights[:, :3])
+        + 0.6 * missed.mean()
+    )
+
+
+def train(library: Library, steps: int) -> LungNetwork:
+    torch.manual_seed(0)
+    network = LungNetwork().to(memory_format=torch.channels_last)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 6e-3, total_steps=steps, pct_start=0.08, anneal_strategy="linear"
+    )
+    losses = []
+    for step, batch in enumerate(batches(library, steps), 1):
+        loss = loss_of(network, *batch)
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
+        optimiser.step()
+        schedule.step()
+        losses.append(loss.item())
+        if step % 100 == 0:
+            print(f"step {step} of {steps}: loss {np.mean(losses[-100:]):.4f}", flush=True)
+    return network.eval()
+
+
+def export(network: LungNetwork, path: Path) -> None:
+    """The older exporter writes no source paths into the file."""
+    example = (torch.zeros(1, 1, VIEW, VIEW),)
+    torch.onnx.export(
+        network, example, path, input_names=["image"], output_names=["lung", "others", "back"], dynamo=False
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--out", type=Path, default=WEIGHTS)
+    parser.add_argument("--steps", type=int, default=STEPS)
+    arguments = parser.parse_args()
+    export(train(make_library(arguments.data), arguments.steps), arguments.out)
