@@ -64,4 +64,6 @@ def test_it_trains_predicts_saves_explains_and_shows_beside_the_others(rated_nod
     parts = {part["kind"]: part for part in json.loads(data.read_text())["contributions"]}
     assert parts.keys() == {"toy", "measurements", "covariates"}
     assert parts["toy"]["contribution"] > 0
-    assert all(words in page.read_text() for words in ("Bright voxels, against", "s box.", "Long axis"))
+    assert all(
+        words in page.read_text() for words in ("Bright voxels, against", "s box.", parts["measurements"]["meaning"])
+    )

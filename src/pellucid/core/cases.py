@@ -28,6 +28,7 @@ class Case:
     split: Split | None = None
     mask: Path | None = None
     concepts: Mapping[str, ConceptValue] = field(default_factory=dict)  # an unknown concept has no entry
+    outlines: Mapping[str, Path] = field(default_factory=dict)  # masks of where concepts lie
     columns: Mapping[str, str] = field(default_factory=dict)  # the sheet's other columns
     spacing: Spacing | None = None  # given by the user
     override_spacing: bool = False  # the user says that the header's spacing is wrong
@@ -80,7 +81,10 @@ class Cohort:
     @property
     def files(self) -> list[Path]:
         """What an output must never replace."""
-        return [*self.sheets, *(path for case in self.cases for path in (case.path, case.mask) if path)]
+        return [
+            *self.sheets,
+            *(path for case in self.cases for path in (case.path, case.mask, *case.outlines.values()) if path),
+        ]
 
     @property
     def targets(self) -> np.ndarray:

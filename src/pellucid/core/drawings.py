@@ -23,3 +23,8 @@ class Drawing:
         """Every contour, line and caliper, with its slice."""
         for kind in (self.contours, self.lines, self.calipers):
             yield from ((index, points) for index, found in kind.items() for points in found)
+
+    def undrawn(self) -> list[int]:
+        """The slices that have a part in the value and no marks, where others have."""
+        drawn = {index for index, _ in self.marks()}
+        return [at for at in np.flatnonzero(self.slice_shares).tolist() if drawn and at not in drawn]

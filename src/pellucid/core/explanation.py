@@ -79,6 +79,20 @@ class Contribution:
         return self.evidence.value
 
 
+@dataclass(frozen=True)
+class ModelCard:
+    """Which model decided."""
+
+    name: str = ""  # of its file, where it has one
+    fingerprint: str = ""  # from its weights
+    trained: str = ""  # a date
+    as_published: bool = False  # under a paper's preset
+
+    def __str__(self) -> str:
+        named = f"{self.name} ({self.fingerprint})" if self.name else self.fingerprint or "unnamed"
+        return f"{named}, trained on {self.trained}" if self.trained else named
+
+
 @dataclass(frozen=True, eq=False)
 class Explanation:
     """A decision. It is derived from its evidence, so the two cannot disagree.
@@ -95,6 +109,7 @@ class Explanation:
     unfamiliar: str = ""  # why the case is unlike the training data, if it is
     unsteady: str = ""  # how a slightly different outline would change the decision, if it would
     picture: Picture | None = None
+    model: ModelCard = ModelCard()
     uncorrected: "Explanation | None" = None  # the model's own decision, once a reader has corrected this one
 
     @cached_property

@@ -16,8 +16,8 @@ Polygons = Sequence[np.ndarray]
 class Picture:
     """The image as the reader is to see it: bytes, grey or RGB, by slice number from 0.
 
-    A photograph has the one frame 0. A long scan may carry only the slices that matter, cut down to
-    the part that does; places stay in the whole scan's voxels.
+    A photograph has the one frame 0. A scan may be cut down to the part that matters; places stay in the whole
+    scan's voxels.
     """
 
     frames: Mapping[int, np.ndarray]
@@ -27,6 +27,8 @@ class Picture:
     region: Mapping[int, Polygons] = field(default_factory=dict)
     region_name: str = ""  # the lesion, the mask or the lungs
     caption: str = ""
+    hounsfield: np.ndarray | None = None  # what each of the 256 bytes stands for, in a CT
+    focus: tuple[float, float, float, float] | None = None  # the left, top, right and bottom to show first
     photo_mm: float | None = None  # between a photograph's pixels, where that is known
 
     @property

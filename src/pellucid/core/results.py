@@ -1,6 +1,6 @@
 """What evaluations and audits find, as reports need it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -36,6 +36,8 @@ class Evaluation:
     confusion: np.ndarray  # true class by predicted class
     roc_curves: Mapping[str, np.ndarray]  # by class: rows of (false positive rate, sensitivity)
     calibration_curve: np.ndarray  # rows of (mean probability, observed share)
+    decision_curves: Mapping[str, np.ndarray]  # by class: rows of (threshold, net benefit, that of acting on all)
+    subgroups: Mapping[str, Sequence[str]]  # by column: each case's group
     tables: tuple[Table, ...] = ()
     notes: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()

@@ -15,6 +15,15 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
+class CallRecord:
+    """How one call of a concept, such as "present", fared on cases that the reader was not fitted to."""
+
+    right: int
+    made: int
+    true: int  # the cases in which it would have been right
+
+
+@dataclass(frozen=True)
 class Variable:
     """It takes one column of values, or one for each level of a category."""
 
@@ -29,6 +38,7 @@ class Variable:
     ends: tuple[float, float] = (0.0, 1.0)  # a grade's range; or the values that stand for absent and present
     rated: bool = False  # a reader can judge it from the image, and so overrule it
     reliability: float | None = None  # on cases that it was not fitted to: an AUC, or Spearman's rho for a grade
+    calls: tuple[CallRecord, ...] = ()  # absent and present, or each level; a grade has one, right within a point
     always_listed: bool = False  # shown even where the head gives it no weight
     is_size: bool = False  # the plain size of a lesion, which a model is held against
     plainness: float = 1.0  # below 1 for what a reader finds harder to picture; 0 is never chosen

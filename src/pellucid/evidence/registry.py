@@ -17,6 +17,7 @@ class Lender:
 
     sources: tuple[Source, ...]
     rosters: tuple[Roster, ...]
+    overruled: bool = False  # the cohort's concept labels are readers' corrections of this model
 
 
 @dataclass(frozen=True, eq=False)

@@ -94,6 +94,11 @@ class Source(ABC):
         return ()
 
     @property
+    def account(self) -> str:
+        """For a paper's methods: how its values come about."""
+        return f"The model could read {', '.join(variable.title for variable in self.variables)}."
+
+    @property
     def follows_outline(self) -> bool:
         """Whether its values depend on just where someone drew a lesion's border."""
         return False

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from pellucid.core.cases import Case
+from pellucid.core.classes import find_concept
 from pellucid.core.images import Photo, Volume
 from pellucid.core.regions import Regions
 from pellucid.reading.images import read_photo, read_volume
@@ -18,8 +19,9 @@ _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 class Subject:
-    def __init__(self, case: Case, jobs: int = 1, device: str = "cpu") -> None:
-        self.case, self.jobs, self.device = case, jobs, device
+    def __init__(self, case: Case, jobs: int = 1, device: str = "cpu", every_slice: bool = False) -> None:
+        """`every_slice` asks for places in full, where a page would do with a sample of the slices."""
+        self.case, self.jobs, self.device, self.every_slice = case, jobs, device, every_slice
         self.changed = False  # it no longer holds what its files do
         self._kept: dict[Any, Any] = {}
 
@@ -48,6 +50,11 @@ class Subject:
     def photo_mask(self) -> np.ndarray | None:
         return self.once(_photo_mask)
 
+    def outline(self, concept: str) -> np.ndarray | None:
+        """Where the sheet says that a concept lies in the photograph."""
+        column = find_concept(concept, list(self.case.outlines))
+        return read_regions(self.case.outlines[column], self.photo).union if column else None
+
     def as_scan(self, volume: Volume, masks: dict[str, np.ndarray] | None) -> "Subject":
         """The same case with a changed scan, for a test of steadiness."""
         return self._changed({_volume: volume, _regions: masks and Regions(masks, volume.geometry)})
@@ -65,6 +72,12 @@ class Subject:
         changed._kept = {(work,): content for work, content in contents.items()}
         changed.changed = True
         return changed
+
+
+def knows_outline(case: Case, concept: str) -> bool:
+    """A blank outline is unknown, unless the concept is absent."""
+    absent = case.concepts.get(find_concept(concept, list(case.concepts)) or "") is False
+    return absent or find_concept(concept, list(case.outlines)) is not None
 
 
 def _volume(subject: Subject) -> Volume:

@@ -1,5 +1,6 @@
 """Sources, a head and a rule: a fitted model that can show its evidence."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,7 +9,7 @@ import numpy as np
 from pellucid.core.cases import Case, Failure
 from pellucid.core.decision import DecisionRule
 from pellucid.core.errors import InputError
-from pellucid.core.explanation import Explanation
+from pellucid.core.explanation import Explanation, ModelCard
 from pellucid.core.places import Place
 from pellucid.evidence.observing import Observer, observe
 from pellucid.evidence.source import Reading, Source
@@ -16,7 +17,7 @@ from pellucid.evidence.subject import Subject
 from pellucid.model.heads import Head
 from pellucid.model.itemiser import Itemiser
 from pellucid.model.stability import Stability
-from pellucid.runtime.runner import Measurement, Runner
+from pellucid.runtime.runner import Measurement, MeasurementCache, Runner
 
 Observed = dict[str, Measurement]
 """By the observer's key."""
@@ -32,11 +33,14 @@ class Classifier:
     notes: tuple[str, ...] = ()  # what training showed
     stability: Stability | None = None
     reviews_border: bool = True
+    card: ModelCard = field(default_factory=ModelCard)
     itemiser: Itemiser = field(init=False)
 
     def __post_init__(self) -> None:
         variables = [variable for source in self.sources for variable in source.variables]
         object.__setattr__(self, "itemiser", Itemiser(variables, self.head, self.usual, self.rule.classes))
+        weights = b"".join(np.asarray(array, float).tobytes() for _, array in sorted(vars(self.head).items()))
+        object.__setattr__(self, "card", replace(self.card, fingerprint=hashlib.sha256(weights).hexdigest()[:8]))
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -74,11 +78,10 @@ class Classifier:
         observers = {item.key: item for source in self.sources if (item := source.observer)}
         return self._read(subject.case, {key: item.observe(subject) for key, item in observers.items()})
 
-    def explain(self, case: Case, runner: Runner) -> Explanation:
+    def explain(self, subject: Subject, cache: MeasurementCache | None) -> Explanation:
         """The same decision as `predict` makes, with the picture and each piece of evidence's place."""
-        subject = Subject(self.with_own_rois(case), runner.jobs, runner.device)
-        observed = {observer.key: observer.fetch(subject, runner.cache) for observer in self.observers}
-        explanation = self._decided(case, observed)
+        observed = {observer.key: observer.fetch(subject, cache) for observer in self.observers}
+        explanation = self._decided(subject.case, observed)
         weightiest = sorted(explanation.contributions, key=lambda part: -abs(part.contribution))
         names = list(dict.fromkeys(part.name for part in weightiest))
         places: dict[str, Place] = {}
@@ -120,6 +123,7 @@ class Classifier:
             self.itemiser.evidence(_joined(readings), probabilities),
             notes=tuple(dict.fromkeys(note for reading in readings for note in reading.notes)),
             unfamiliar=" ".join(dict.fromkeys(doubt for reading in readings for doubt in reading.doubts)),
+            model=self.card,
         )
 
 

@@ -6,6 +6,7 @@ import msgspec
 
 from pellucid.core.decision import DecisionRule
 from pellucid.core.errors import ModelFileError
+from pellucid.core.explanation import ModelCard
 from pellucid.evidence.registry import kind_named, kind_names
 from pellucid.model.classifier import Classifier
 from pellucid.model.heads import HEADS
@@ -25,6 +26,7 @@ def model_bytes(classifier: Classifier, provenance: Provenance) -> bytes:
         "notes": classifier.notes,
         "stability": classifier.stability,
         "reviews_border": classifier.reviews_border,
+        "trained": classifier.card.trained,
     }
     arrays = prefixed("head.", vars(classifier.head)) | {"usual": classifier.usual}
     for number, source in enumerate(sources):
@@ -61,5 +63,6 @@ def read_model(path: Path) -> tuple[Classifier, Provenance]:
             tuple(settings["notes"]),
             msgspec.convert(settings["stability"], Stability | None),
             settings["reviews_border"],
+            ModelCard(path.stem, "", settings["trained"], stored.provenance["options"].get("preset") == "paper"),
         )
         return classifier, msgspec.convert(stored.provenance, Provenance)

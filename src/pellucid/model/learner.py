@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import reduce
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from pellucid.core.cases import Cohort
 from pellucid.core.decision import DecisionRule
 from pellucid.core.errors import InputError, UsageError
+from pellucid.core.explanation import ModelCard
 from pellucid.core.variables import Kind
 from pellucid.evidence.observing import remember
 from pellucid.evidence.source import Fitted, SourceLearner
@@ -81,6 +83,7 @@ class ModelLearner:
             cohort.cases[0].rois,
             tuple(notes),
             Stability.of(attempt.fitted, table) if attempt.fitted.fold_heads else None,
+            card=ModelCard(trained=date.today().isoformat(), as_published=self.settings.preset == "paper"),
         )
 
     def _attempt(self, sources: Mapping[str, Fitted], cohort: Cohort, folds: list[Fold]) -> _Attempt:

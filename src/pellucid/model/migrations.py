@@ -28,6 +28,7 @@ def _from_format_1(old: Stored) -> Stored:
         "notes": [],
         "stability": None,
         "reviews_border": False,
+        "trained": "",
     }
     provenance = {name: old.provenance[name] for name in ("version", "options", "case_count")}
     provenance["rosters"] = [{"salt": old.provenance["salt"], "upright_images": old.provenance["salted_hashes"]}]

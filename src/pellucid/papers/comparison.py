@@ -1,23 +1,25 @@
 """Our model beside others, on identical folds."""
 
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pellucid.core.cases import Cohort
-from pellucid.core.results import Estimate
+from pellucid.core.cases import Case, Cohort
+from pellucid.core.explanation import Explanation
+from pellucid.core.results import Estimate, Evaluation
 from pellucid.core.tables import Cell, Table
 from pellucid.core.wording import amount
 from pellucid.papers.baselines.vectors import held_bytes
-from pellucid.runtime.runner import Runner, all_usable
-from pellucid.validation.crossing import Learner, Predictor, cross_validate
-from pellucid.validation.folds import Fold
+from pellucid.runtime.runner import Runner
+from pellucid.validation.crossing import Predictor
 from pellucid.validation.metrics import Outcomes, measure, with_intervals
+from pellucid.validation.summary import summarise
 
 _METRICS = ("auc", "balanced_accuracy", "accuracy", "sensitivity", "specificity")
-_FIGURES = (*_METRICS, *(f"{name}_difference" for name in _METRICS))
+_UNPAIRED = ("positive_predictive_value", "negative_predictive_value", "calibration_slope", "calibration_intercept")
+_FIGURES = (*_METRICS, *(f"{name}_difference" for name in _METRICS), *_UNPAIRED)
 _TIMED_CASES = 8
 
 
@@ -30,12 +32,15 @@ class Entry:
     train_seconds: float
     predict_seconds: float
     size_bytes: int
+    evaluation: Evaluation
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     entries: Mapping[str, Entry]  # ours first
     notes: tuple[str, ...]
+    title: str = "Comparison"
+    held_out: Mapping[str, "Comparison"] = field(default_factory=dict)  # on "test" rows, or an "external" cohort
 
     @property
     def table(self) -> Table:
@@ -79,27 +84,46 @@ class Comparison:
         )
         note = (
             "A difference is the model's figure less ours. Intervals are 95%, and those of differences are paired. "
-            "Training is one fold's, once frozen features are cached. One case is timed from its file, without the "
+            "Training is one fit's, once frozen features are cached. One case is timed from its file, without the "
             "cache, after a first one has warmed the model up."
         )
-        return Table("Comparison", columns, rows, note)
+        return Table(self.title, columns, rows, note)
 
 
-def enter(
-    learner: Learner[Predictor], cohort: Cohort, folds: list[Fold], ours: Outcomes | None, runner: Runner
-) -> tuple[Entry, Outcomes]:
-    result = cross_validate(learner, cohort, folds, runner)
-    outcomes = Outcomes.of(list(all_usable(result.outcomes)), cohort.targets)
+def entry_for(
+    cohort: Cohort,
+    explanations: Sequence[Explanation],
+    ours: Entry | None,
+    by: Sequence[str],
+    covariates: Sequence[str],
+    costs: "Costs",
+) -> Entry:
+    """The first entry is ours, and has no other to be set against."""
+    outcomes = Outcomes.of(explanations, cohort.targets)
+    reference = outcomes if ours is None else Outcomes.of(ours.evaluation.explanations, cohort.targets)
 
-    def statistic(rows: np.ndarray) -> dict[str, float]:
-        own, reference = measure(outcomes.take(rows)), measure((ours or outcomes).take(rows))
-        return {**own, **{f"{name}_difference": own[name] - reference[name] for name in _METRICS}}
+    def differences(rows: np.ndarray) -> dict[str, float]:
+        own, other = measure(outcomes.take(rows)), measure(reference.take(rows))
+        return {f"{name}_difference": own[name] - other[name] for name in _METRICS}
 
-    sample = cohort.take(folds[0][1][:_TIMED_CASES]).cases
-    from_files = replace(runner.alone(), cache=None, memory={})
-    list(result.classifiers[0].predict(sample[:1], from_files))  # or the first model would pay for starting up
-    started = time.perf_counter()
-    decided = list(result.classifiers[0].predict(sample, from_files))
-    seconds = (time.perf_counter() - started) / len(decided)
-    figures = with_intervals(statistic, cohort.groups)
-    return Entry(learner.black_box, figures, result.fit_seconds, seconds, held_bytes(result.classifiers[0])), outcomes
+    evaluation = summarise(cohort, explanations, by if ours is None else (), covariates)
+    figures = {**evaluation.metrics, **with_intervals(differences, cohort.groups)}
+    return Entry(costs.black_box, figures, costs.train_seconds, costs.predict_seconds, costs.size_bytes, evaluation)
+
+
+@dataclass(frozen=True)
+class Costs:
+    black_box: bool
+    train_seconds: float
+    predict_seconds: float
+    size_bytes: int
+
+    @classmethod
+    def of(
+        cls, black_box: bool, train_seconds: float, fitted: Predictor, cases: Sequence[Case], runner: Runner
+    ) -> "Costs":
+        sample, from_files = cases[:_TIMED_CASES], replace(runner.alone(), cache=None, memory={})
+        list(fitted.predict(sample[:1], from_files))  # or the first model would pay for starting up
+        started = time.perf_counter()
+        decided = list(fitted.predict(sample, from_files))
+        return cls(black_box, train_seconds, (time.perf_counter() - started) / len(decided), held_bytes(fitted))

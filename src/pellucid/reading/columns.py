@@ -8,23 +8,23 @@ from pellucid.core.classes import find_concept, folded
 from pellucid.core.errors import InputError, UsageError
 
 ROLES = ("path", "label", "id", "patient", "split", "mask", "roi", "series", "spacing")
-CONCEPT = "concept:"
+CONCEPT, OUTLINE = "concept:", "outline:"
 
 
 def column_name(cell: str) -> str:
-    return re.sub(r"^concept\s*:\s*", CONCEPT, folded(cell))
+    return re.sub(r"^(concept|outline)\s*:\s*", r"\1:", folded(cell))
 
 
 def is_role(name: str) -> bool:
-    return name in ROLES or name.startswith(CONCEPT)
+    return name in ROLES or name.startswith((CONCEPT, OUTLINE))
 
 
 def choices(columns: Mapping[str, str]) -> dict[str, str]:
     """The user's `--column` pairs. An empty name says that no column has that role."""
     chosen = {column_name(ours): column_name(theirs or "") for ours, theirs in columns.items()}
     for role in chosen:
-        if not is_role(role) or role == CONCEPT:
-            raise UsageError(f"--column: '{role}' is not one of {', '.join(ROLES)} or concept:NAME.")
+        if not is_role(role) or role in (CONCEPT, OUTLINE):
+            raise UsageError(f"--column: '{role}' is not one of {', '.join(ROLES)}, concept:NAME or outline:NAME.")
     if chosen.get("path") == "":
         raise UsageError("--column: every sheet needs a path. Give path=NAME.")
     return chosen
@@ -55,8 +55,8 @@ def role_positions(header: list[str], chosen: Mapping[str, str], sheet: Path) ->
     """The chosen columns and those that bear a role's own name, in the sheet's order."""
     positions = chosen_positions(header, chosen, sheet)
     for position, name in enumerate(map(column_name, header)):
-        if name == CONCEPT:
-            raise InputError(f"{sheet}: a column is called 'concept:'. Put the concept's name after the colon.")
+        if name in (CONCEPT, OUTLINE):
+            raise InputError(f"{sheet}: a column is called '{name}'. Put the concept's name after the colon.")
         if is_role(name) and name not in chosen and (name == "path" or name not in chosen.values()):
             if name in positions:
                 raise InputError(f"{sheet}: two columns are called '{name}'. Rename or remove one.")

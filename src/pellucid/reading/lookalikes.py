@@ -92,8 +92,6 @@ def _like_split(column: Column, folder: Path) -> Likeness:
 
 
 def _like_mask(column: Column, folder: Path) -> Likeness:
-    if folded(column.name).startswith("outline:"):  # where a concept lies
-        return Likeness.NONE
     named = _DOUBTFUL_MASK.search(column.key)
     texts = [text for text in set(column.texts) if named or _MASK_FILE.search(text.lower())]
     if not any(names_file(folder, text) for text in texts if not text.isdigit()):

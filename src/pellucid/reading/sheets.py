@@ -11,7 +11,7 @@ from pellucid.core.concepts import ConceptKind
 from pellucid.core.errors import InputError, UsageError
 from pellucid.core.numbers import is_missing
 from pellucid.reading.cells import Cells, has_header, read_cells
-from pellucid.reading.columns import CONCEPT, ROLES, choices, chosen_positions, column_name, role_positions
+from pellucid.reading.columns import CONCEPT, OUTLINE, ROLES, choices, chosen_positions, column_name, role_positions
 from pellucid.reading.concept_columns import concept_column
 from pellucid.reading.fields import read_field, whole_number
 from pellucid.reading.lookalikes import Column, find_lookalike
@@ -103,6 +103,7 @@ def _filled(cohort: Cohort, cells: Cells, positions: Mapping[str, int], sheet: P
         for role, at in positions.items()
         if role.startswith(CONCEPT)
     ]
+    outlined = {role.removeprefix(OUTLINE): at for role, at in positions.items() if role.startswith(OUTLINE)}
     cases, problems = [], []
     for case, (line, row) in zip(cohort.cases, cells.rows, strict=True):
         try:
@@ -112,6 +113,8 @@ def _filled(cohort: Cohort, cells: Cells, positions: Mapping[str, int], sheet: P
                 raise InputError(f"the roi is '{fields['roi']}', and there is no mask to find it in. Give the mask.")
             rated = {**case.concepts, **{column.name: column.read(row[at]) for column, at in concepts}}
             known = {name: value for name, value in rated.items() if value is not None}
+            files = {name: read_field("mask", row[at], finder) for name, at in outlined.items()}
+            fields["outlines"] = {**case.outlines, **{name: file for name, file in files.items() if file}}
             cases.append(replace(case, concepts=known, **fields))
         except (InputError, UsageError) as error:
             problems.append(f"{sheet}, row {line}: {error}")

@@ -1,88 +1,90 @@
 """The case report."""
 
+import hashlib
+from dataclasses import dataclass
 from typing import Any
 
-from pellucid.core.drawings import Drawing
-from pellucid.core.explanation import Evidence, Explanation
-from pellucid.core.places import Heatmap, Picture
+from pellucid.core.explanation import Choice, Evidence, Explanation
+from pellucid.core.tables import Table
 from pellucid.core.wording import mark_in_words
-from pellucid.report import overlays
-from pellucid.report.narrative import paper_shares, paragraph, usual_in_words, value_in_words
+from pellucid.report import narrative
 from pellucid.report.pages import render
+from pellucid.report.viewer import picture_data, places_data
 
 _MOST_ROWS = 20
 
 
-def case_page(explanation: Explanation) -> str:
-    parts = explanation.contributions
-    is_path = any(item.condition for item in explanation.evidence)
-    has_concepts = any(item.concept for item in explanation.evidence)
+@dataclass(frozen=True)
+class Listing:
+    """A case's place in a list of cases. Its neighbours' pages lie in its own folder."""
+
+    list_page: str  # the address from the case's page
+    label: str | None
+    previous: str | None
+    next: str | None
+
+
+def case_page(explanation: Explanation, listing: Listing | None = None, similar: Table | None = None) -> str:
+    """The page holds the model's own decision, and applies a reader's corrections to it as it opens."""
+    own = explanation.uncorrected or explanation
+    parts, picture = own.contributions, own.picture
+    is_path = any(item.condition for item in own.evidence)
     order = sorted(range(len(parts)), key=lambda at: 0 if is_path else -abs(parts[at].contribution))
     shown = [at for place, at in enumerate(order) if place < _MOST_ROWS or parts[at].evidence.variable.always_listed]
-    images = _Images()
+    choices = [_choices(item) for item in explanation.evidence]
+    marks = {
+        at: [choice.mark for choice in choices[at]].index(item.concept.mark)
+        for at, item in enumerate(explanation.evidence)
+        if item.concept and item.concept.corrected
+    }
+    identity = repr((own.id, own.model.fingerprint, [(item.name, item.effects) for item in own.evidence], marks))
+    places = places_data([own.evidence[at].place for at in shown], picture) if picture else []
     data = {
-        "classes": explanation.rule.classes,
-        "threshold": explanation.rule.threshold,
-        "logPriors": explanation.rule.log_priors,
-        "reviewMargin": explanation.rule.review_margin,
-        "baselines": explanation.class_baselines,
-        "evidence": [
-            _evidence_data(item, explanation.picture if at in shown else None, images)
-            for at, item in enumerate(explanation.evidence)
-        ],
-        "picture": explanation.picture and _picture_data(explanation.picture, images),
-        "images": list(images),
+        "id": own.id,
+        "key": hashlib.sha256(identity.encode()).hexdigest()[:24],
+        "classes": own.rule.classes,
+        "threshold": own.rule.threshold,
+        "logPriors": own.rule.log_priors,
+        "baselines": own.class_baselines,
+        "evidence": [_evidence_data(*pair) for pair in zip(own.evidence, choices, strict=True)],
+        "places": dict(zip(shown, places, strict=False)),
+        "picture": picture and picture_data(picture),
     }
     return render(
         "case.html",
-        title=f"Case {explanation.id}",
-        case=explanation,
+        title=f"Case {own.id}",
+        model=own.model,
+        case=own,
         parts=parts,
         shown=shown,
         further=[at for at in order if at not in shown],
-        own=explanation.uncorrected or explanation,
-        value_in_words=value_in_words,
-        usual_in_words=usual_in_words,
+        choices=choices,
+        words=narrative,
         mark_in_words=mark_in_words,
-        shares=paper_shares(explanation),
         is_path=is_path,
-        has_concepts=has_concepts,
-        paragraph=paragraph(explanation),
+        listing=listing,
+        similar=similar,
         data=data,
+        marks=marks,
     )
 
 
-class _Images(dict[str, int]):
-    """Each image once, by number: features of one filter share their contours."""
+def _choices(item: Evidence) -> list[Choice]:
+    """With a reader's own grade, where that lies between the steps."""
+    if item.concept is None:
+        return []
+    choices, mark = list(item.concept.choices), item.concept.mark
+    if item.concept.corrected and all(choice.mark != mark for choice in choices):
+        assert item.value is not None
+        choices.append(Choice(mark, item.value, item.effects))
+    return choices
 
-    def number(self, address: str) -> int:
-        return self.setdefault(address, len(self))
 
-
-def _picture_data(picture: Picture, images: _Images) -> dict[str, Any]:
+def _evidence_data(item: Evidence, choices: list[Choice]) -> dict[str, Any]:
     return {
-        "size": overlays.display_size(picture),
-        "depth": picture.depth,
-        "frames": {at: images.number(overlays.frame_address(frame)) for at, frame in picture.frames.items()},
-        "region": {
-            at: images.number(overlays.marks_address(picture, overlays.REGION_COLOUR, polygons))
-            for at, polygons in picture.region.items()
-        },
+        "name": item.variable.title,
+        "column": f"concept:{item.name}",
+        "effects": item.effects,
+        "scored": item.concept and mark_in_words(item.concept.mark),
+        "choices": [{"words": mark_in_words(choice.mark), "effects": choice.effects} for choice in choices],
     }
-
-
-def _evidence_data(item: Evidence, picture: Picture | None, images: _Images) -> dict[str, Any]:
-    data: dict[str, Any] = {"name": item.variable.title, "effects": item.effects, "layers": {}, "shares": None}
-    choices = item.concept.choices if item.concept else ()
-    data["choices"] = [{"words": mark_in_words(choice.mark), "effects": choice.effects} for choice in choices]
-    data["absent"] = item.concept is not None and item.concept.mark is False
-    data["caption"] = "It has no place in the image." if item.place is None else ""
-    if picture and isinstance(item.place, Heatmap):
-        data["layers"] = {0: images.number(overlays.map_address(item.place, picture))}
-        data["caption"] = "The stronger the cyan, the more of this concept the model finds there."
-    if picture and isinstance(drawing := item.place, Drawing):
-        data["shares"], data["caption"] = drawing.slice_shares.round(5).tolist(), drawing.caption
-        for at in {index for index, _ in drawing.marks()} & picture.frames.keys():
-            marks = (kind.get(at, ()) for kind in (drawing.contours, drawing.lines, drawing.calipers))
-            data["layers"][int(at)] = images.number(overlays.marks_address(picture, overlays.EVIDENCE_COLOUR, *marks))
-    return data

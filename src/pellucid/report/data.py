@@ -39,6 +39,7 @@ def explanation_data(explanation: Explanation) -> dict[str, Any]:
         "review_reasons": list(explanation.review_reasons),
         "notes": list(explanation.notes),
         "text": paragraph(explanation),
+        "model": str(explanation.model),
     }
     if any(item.concept for item in explanation.evidence):
         data["smallest_flip"] = smallest_flip(explanation)
@@ -65,7 +66,11 @@ def _contribution_data(part: Contribution, share: float, picture: Picture | None
         data["map"] = {"box": list(item.place.box), "values": item.place.values.astype(float).round(3).tolist()}
     if isinstance(item.place, Drawing):
         data["slices"] = [
-            {"slice": int(at) + 1, "contribution": float(item.place.slice_shares[at] * part.contribution)}
+            {
+                "slice": int(at) + 1,
+                **_image_number(picture, int(at)),
+                "contribution": float(item.place.slice_shares[at] * part.contribution),
+            }
             for at in np.flatnonzero(item.place.slice_shares)
         ]
         if calipers := [
@@ -73,6 +78,11 @@ def _contribution_data(part: Contribution, share: float, picture: Picture | None
         ]:
             data["calipers"] = calipers
     return data
+
+
+def _image_number(picture: Picture | None, index: int) -> dict[str, int]:
+    source = picture.geometry.source_of(index) if picture and picture.geometry else None
+    return {} if source is None or source.instance_number is None else {"image_number": source.instance_number}
 
 
 def _caliper_data(index: int, ends: np.ndarray, picture: Picture | None) -> dict[str, Any]:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pellucid.core.decision import softmax
+from pellucid.core.decision import DecisionRule, softmax
 from pellucid.core.explanation import Contribution, Evidence, Explanation
 from pellucid.core.variables import Kind
-from pellucid.core.wording import amount, lower_first, span
+from pellucid.core.wording import amount, lower_first, mark_in_words, span
 
 _WORTH_A_MENTION = 0.05
 _MOST_MENTIONED = 3
+_FEWEST_FOR_A_PERCENT = 20
 _COUNTS_THOUGH_ABSENT = 0.25
 
 
@@ -49,8 +50,56 @@ def usual_in_words(item: Evidence, name: str) -> str:
     return (item.variable.zero_means if high == 0 else "") or span(low, high, item.unit)
 
 
+def chances_in_words(explanation: Explanation) -> str:
+    """Always of the same class, or of all in the same order, whichever is decided."""
+    chances, positive = explanation.probabilities, explanation.rule.positive
+    if positive:
+        return f"probability of {positive} {percent(chances[positive])}"
+    return ", ".join(f"{name} {percent(chance)}" for name, chance in chances.items())
+
+
 def decision_in_words(explanation: Explanation) -> str:
-    return f"{explanation.prediction}, with a probability of {percent(explanation.probability)}"
+    return f"{explanation.prediction} ({chances_in_words(explanation)})"
+
+
+def rule_in_words(rule: DecisionRule) -> str:
+    """With the classes that the model knows, since it puts anything else among them too."""
+    known = f"The model knows only {', '.join(rule.classes[:-1])} and {rule.classes[-1]}"
+    if not rule.positive:
+        return f"{known}, and allows for how rare each was in training." if rule.log_priors else f"{known}."
+    return (
+        f"{known}. It calls {rule.positive} from a probability of {percent(softmax(np.array([0, rule.threshold]))[1])}."
+    )
+
+
+def reliability_in_words(item: Evidence) -> str:
+    """How often the call that is made here was right, in cases that the reader was not fitted to."""
+    variable = item.variable
+    assert item.concept is not None
+    if not variable.calls or not any(record.made for record in variable.calls):
+        figure = "" if variable.reliability is None else f" Its AUC was {variable.reliability:.2f}."
+        return f"How often this call is right was not measured.{figure}"
+    if variable.kind is Kind.GRADE:
+        (record,) = variable.calls
+        return f"Within one point of its raters in {_share(record.right, record.made)}."
+    mark = item.concept.mark
+    call = variable.levels.index(mark) if isinstance(mark, str) else int(mark)
+    record, words = variable.calls[call], mark_in_words(mark)
+    said = f'"{words.capitalize()}" was right in {_share(record.right, record.made)}' if record.made else ""
+    said = said or f'It never said "{words}" when tested'
+    # A rare sign is nearly always rightly called absent, even by a reader that never finds it.
+    present = variable.calls[1] if variable.kind is Kind.YES_NO else None
+    return f"{said}; where present, it was found in {_share(present.right, present.true)}." if present else f"{said}."
+
+
+def _share(count: int, total: int) -> str:
+    return f"{count / total:.0%} of {total} cases" if total >= _FEWEST_FOR_A_PERCENT else f"{count} of {total} cases"
+
+
+def runs_in_words(numbers: Sequence[int]) -> str:
+    """Such as 3 to 7, 9."""
+    runs = np.split(np.array(numbers), np.flatnonzero(np.diff(numbers) > 1) + 1)
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def paragraph(explanation: Explanation) -> str:
@@ -61,8 +110,9 @@ def paragraph(explanation: Explanation) -> str:
     if explanation.uncorrected:
         sentences.append(f"With the reader's corrections, the decision is {decision_in_words(explanation)}.")
     if not explanation.unfamiliar and explanation.probability < max(explanation.probabilities.values()):
-        likeliest = "That is under one half" if explanation.rule.positive else "Another class is likelier"
-        sentences.append(f"{likeliest}, but the threshold is set to miss fewer cases of {explanation.prediction}.")
+        sentences.append(
+            f"Another class is likelier, but the threshold is set to miss fewer cases of {explanation.prediction}."
+        )
     parts = explanation.contributions
     if path := [part.evidence for part in parts if part.evidence.condition]:
         steps = (f"{lower_first(item.variable.title)} is {item.condition}" for item in path)

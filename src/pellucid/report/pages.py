@@ -1,12 +1,14 @@
 """The template engine, and the plain page of tables that several commands write."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pellucid.core.results import Estimate, Finding
+from pellucid.core.explanation import ModelCard
+from pellucid.core.results import Finding
 from pellucid.core.tables import Table
 from pellucid.core.version import __version__
 from pellucid.core.wording import amount, span
@@ -27,7 +29,11 @@ def _environment() -> Environment:
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
+    return (
+        _environment()
+        .get_template(template)
+        .render({"model": None, "listing": None, "today": date.today().isoformat(), **values})
+    )
 
 
 def summary_page(
@@ -35,10 +41,18 @@ def summary_page(
     notes: Sequence[str] = (),
     tables: Sequence[Table] = (),
     findings: Sequence[Finding] = (),
-    aucs: Mapping[str, Estimate] | None = None,
     links: Mapping[str, Mapping[str, str]] | None = None,
+    model: ModelCard | None = None,
+    listing: object = None,
 ) -> str:
-    """`aucs` are drawn with their intervals. `links` holds, under each heading, addresses by their text."""
+    """`links` holds, under each heading, addresses by their text. `listing` is a list of cases."""
     return render(
-        "summary.html", title=title, notes=notes, tables=tables, findings=findings, aucs=aucs or {}, links=links or {}
+        "summary.html",
+        title=title,
+        notes=notes,
+        tables=tables,
+        findings=findings,
+        model=model,
+        listing=listing,
+        links=links or {},
     )

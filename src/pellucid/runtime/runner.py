@@ -31,7 +31,7 @@ class Measurement:
 
     arrays: Mapping[str, np.ndarray]
     notes: tuple[str, ...] = ()
-    facts: Mapping[str, Any] = field(default_factory=dict)  # plain JSON
+    facts: Mapping[str, Any] = field(default_factory=dict)  # plain JSON, and bytes
 
 
 class MeasurementCache(Protocol):

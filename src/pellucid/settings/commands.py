@@ -27,7 +27,13 @@ class Explaining:
     """Explaining"""
 
     case: str | None = option(None, str, "ID", "Explain only this case of DATA.")
-    kind: str = option("html", one_of("html", "json"), "html|json", "What to write into a folder. html by default.")
+    kind: str = option(
+        "html",
+        one_of("html", "json", "nifti", "dicom"),
+        "KIND",
+        "For a folder: html (the default), json, nifti or dicom.",
+    )
+    similar: object = option(None, lambda data: data, "DATA", "List each case's most similar cases in this sheet.")
     correct: Mapping[str, str] = option(
         {}, dict, "CONCEPT=MARK", "Overrule a concept: present, absent, a grade or a level.", typed=Typed.PAIRS
     )
@@ -47,6 +53,8 @@ class Comparing:
     baselines: tuple[str, ...] = option(("default",), names, "A,B", "In place of 'default'; see docs/comparing.md.")
     baseline_epochs: int = option(BASELINE_EPOCHS, whole(0), "N", _BASELINE_EPOCHS_HELP)
     baseline_size: Size | None = option(None, parsers.grid_size, "DxHxW", "The grid that CT baselines read.")
+    on_test: bool = switch(False, "Also fit each model to all training rows, and score it on the test rows.")
+    external: object = option(None, lambda data: data, "DATA", "Likewise, and score it on this outside cohort.")
 
 
 @dataclass(frozen=True)
@@ -69,3 +77,12 @@ class SegmenterTraining:
 
     epochs: int = option(24, whole(1), "N", "Passes over the training images. 24 by default.")
     seed: int = option(0, whole(0), "N", "Seeds every random choice. 0 by default.")
+
+
+@dataclass(frozen=True)
+class Correcting:
+    """Readers' corrections"""
+
+    corrections: tuple[Path, ...] = option(
+        (), parsers.paths, "F.csv", "Use these, as reports save them, as concept labels. A file, or a folder of them."
+    )

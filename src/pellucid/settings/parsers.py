@@ -3,6 +3,8 @@
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from pellucid.core.limits import MOST_PIXELS, MOST_VOXELS
@@ -48,6 +50,10 @@ def names(value: str | Iterable[str]) -> tuple[str, ...]:
     """Given as a list, or in one text with commas."""
     parts = value.split(",") if isinstance(value, str) else value
     return tuple(dict.fromkeys(name for part in parts if (name := str(part).strip())))
+
+
+def paths(value: str | PathLike[str] | Iterable[str | PathLike[str]]) -> tuple[Path, ...]:
+    return (Path(value),) if isinstance(value, str | PathLike) else tuple(map(Path, value))
 
 
 def texts_by_name(value: Mapping[Any, Any]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pellucid.core.cases import Cohort
 from pellucid.core.classes import folded
 from pellucid.validation.inspection import Inspected
-from pellucid.validation.likeness import alike_pairs
+from pellucid.validation.likeness import alike_pairs, thumbnails_agree
 
 PATIENTS_UNKNOWN = (
     "Patients are unknown: the data has no 'patient' column, and its files name none. If one person has several "
@@ -43,7 +43,12 @@ class Identities:
         )
         textures = [inspected[row].texture if row in inspected else "" for row in rows]
         contents = [inspected[row].content if row in inspected else cohort.cases[row].path for row in rows]
-        images = _components(len(cohort), _sharing(contents), alike_pairs(textures, textures))
+        copies = (
+            (one, other)
+            for one, other in alike_pairs(textures, textures)
+            if one != other and thumbnails_agree(inspected[one].thumbnail, inspected[other].thumbnail)
+        )
+        images = _components(len(cohort), _sharing(contents), copies)
         return cls([tuple(filter(None, keys)) for keys in zip(typed, headers, strict=True)], patients, images)
 
     def joined(self, cohort: Cohort) -> Cohort:

@@ -10,7 +10,7 @@ from pellucid.core.images import Photo, Volume
 from pellucid.reading.images import read_image
 from pellucid.reading.masks import read_regions
 from pellucid.runtime.runner import Measurement, Runner
-from pellucid.validation.likeness import pose_free_hash, pose_free_photo_hash, texture_bits
+from pellucid.validation.likeness import pose_free_hash, pose_free_photo_hash, shrunk, texture_bits, thumbnail_of
 
 PHOTOGRAPH = "colour photograph"
 
@@ -26,6 +26,7 @@ class Inspection:
     spacing: list[float] | None
     acquisition: dict[str, str]
     notes: tuple[str, ...]
+    thumbnail: bytes  # beside the texture; it never reaches a model file
 
 
 Inspected = Mapping[int, Inspection]
@@ -55,9 +56,11 @@ def _inspect(case: Case) -> Measurement:
 
 
 def _photo_facts(photo: Photo) -> dict[str, object]:
+    small = shrunk(photo.pixels)
     return {
         "content": pose_free_photo_hash(photo.pixels),
-        "texture": texture_bits(photo.pixels),
+        "texture": texture_bits(small),
+        "thumbnail": thumbnail_of(small),
         "kind": PHOTOGRAPH,
         "shape": [1, *photo.pixels.shape[:2]],
         "spacing": None,
@@ -65,13 +68,15 @@ def _photo_facts(photo: Photo) -> dict[str, object]:
 
 
 def _scan_facts(volume: Volume) -> dict[str, object]:
-    voxels, texture = volume.voxels, ""
+    voxels, texture, thumbnail = volume.voxels, "", b""
     if voxels.dtype == np.uint8:
         middle = voxels[(len(voxels) - 1) // 2 : len(voxels) // 2 + 1]
-        texture = texture_bits(middle.mean(axis=0, dtype=np.float32))
+        picture = middle.mean(axis=0, dtype=np.float32)
+        texture, thumbnail = texture_bits(picture), thumbnail_of(picture)
     return {
         "content": pose_free_hash(voxels),
         "texture": texture,
+        "thumbnail": thumbnail,
         "kind": f"{volume.intensity} scan",
         "shape": list(voxels.shape),
         "spacing": volume.spacing and [float(step) for step in volume.spacing],

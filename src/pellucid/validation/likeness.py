@@ -14,6 +14,7 @@ _FAINT_GREY_LEVELS = 3
 # Of 256 bits. JPEG at quality 40 changes up to about 35; neighbouring CT slices differ in 43 or more.
 _MOST_DIFFERING = 38
 _MOST_DIFFERING_IN_FIRST_WORD = 17
+_MOST_GREY_LEVELS_APART = 16
 _PAIRS_AT_ONCE = 500_000
 _FLIPS = ((False, False), (False, True), (True, False), (True, True))
 
@@ -34,16 +35,35 @@ def _hashed(profiles: Sequence[np.ndarray]) -> str:
     return hashlib.sha256(b"|".join(sorted(min(line.tobytes(), line[::-1].tobytes()) for line in profiles))).hexdigest()
 
 
+def shrunk(pixels: np.ndarray) -> np.ndarray:
+    """All that the texture and the thumbnail need, so that a large picture is gone through once."""
+    if min(pixels.shape[:2]) < _SMALLEST_SIDE:
+        return pixels
+    return cv2.resize(pixels, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA)
+
+
 def texture_bits(pixels: np.ndarray) -> str:
     """256 signs of a picture's fine texture, as hex; nothing for one that is too small or too plain to know again."""
     if min(pixels.shape[:2]) < _SMALLEST_SIDE:
         return ""
-    small = cv2.resize(pixels, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA).astype(np.float32)
+    small = shrunk(pixels).astype(np.float32)
     small = small.mean(axis=2) if small.ndim == 3 else small
     # Levelled, so that two pictures with one strong outline in common still differ by the rest.
     detail = np.tanh((small - cv2.GaussianBlur(small, (0, 0), 1.2)) / _FAINT_GREY_LEVELS)
     band = cv2.dct(detail)[_BAND, _BAND]
     return np.packbits(band > 0).tobytes().hex() if np.quantile(np.abs(band), 0.2) > 1e-3 else ""
+
+
+def thumbnail_of(pixels: np.ndarray) -> bytes:
+    small = cv2.resize(pixels, (_SMALLEST_SIDE, _SMALLEST_SIDE), interpolation=cv2.INTER_AREA)
+    return bytes(np.rint(small.mean(axis=2) if small.ndim == 3 else small).astype(np.uint8))
+
+
+def thumbnails_agree(one: bytes, other: bytes) -> bool:
+    """Two pictures with the same strong outlines can share their texture bits. Copies agree everywhere."""
+    first, second = (np.frombuffer(part, np.uint8).reshape(_SMALLEST_SIDE, -1).astype(float) for part in (one, other))
+    poses = (np.rot90(square, turns) for square in (second, second.T) for turns in range(4))
+    return any(np.ptp(first - pose) <= _MOST_GREY_LEVELS_APART for pose in poses)
 
 
 def alike_pairs(these: Sequence[str], those: Sequence[str]) -> Iterator[tuple[int, int]]:

@@ -107,6 +107,8 @@ def measure(outcomes: Outcomes) -> dict[str, float]:
     sizes, hits = confusion.sum(axis=1), np.diag(confusion)
     with np.errstate(invalid="ignore", divide="ignore"):
         recalls = hits / sizes
+        precisions = hits / confusion.sum(axis=0)
+        clearances = 1 - (sizes - hits) / (count - confusion.sum(axis=0))
         rejections = 1 - (confusion.sum(axis=0) - hits) / (count - sizes)
     errors = np.exp(outcomes.log_probabilities) - np.eye(len(sizes))[outcomes.targets]
     binary, mixed = len(sizes) == 2, np.count_nonzero(sizes) > 1
@@ -117,6 +119,8 @@ def measure(outcomes: Outcomes) -> dict[str, float]:
         "balanced_accuracy": known_mean(recalls) if mixed else np.nan,
         "sensitivity": recalls[1] if binary else known_mean(recalls),
         "specificity": recalls[0] if binary else known_mean(rejections),
+        "positive_predictive_value": precisions[1] if binary else known_mean(precisions),
+        "negative_predictive_value": clearances[1] if binary else known_mean(clearances),
         "geometric_mean": recalls[sizes > 0].prod() ** (1 / np.count_nonzero(sizes)) if mixed else np.nan,
         "brier": (errors**2).sum(axis=1).mean() / (2 if binary else 1),
         "expected_calibration_error": np.abs(bins[:, 0] - bins[:, 1]) @ bins[:, 2] / count,

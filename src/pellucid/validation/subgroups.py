@@ -1,5 +1,6 @@
 """Results by the values of a sheet's column."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +16,7 @@ from pellucid.validation.metrics import Outcomes, share_interval, with_intervals
 FEWEST_IN_GROUP = 5
 _MOST_VALUES = 12
 _BLANK = "(blank)"
+_PLAIN_NUMBER = re.compile(r"-?[0-9]\.[0-9]{12}e[+-][0-9]+")  # as a covariate's cells are rewritten
 
 
 def subgroups(column: str, cohort: Cohort) -> dict[str, np.ndarray]:
@@ -24,6 +26,7 @@ def subgroups(column: str, cohort: Cohort) -> dict[str, np.ndarray]:
         names = _quartile_names(column_numbers(column, texts))
     else:
         spellings: dict[str, str] = {}
+        texts = [f"{float(text):g}" if _PLAIN_NUMBER.fullmatch(text) else text for text in texts]
         names = [_BLANK if is_missing(text) else spellings.setdefault(folded(text), text) for text in texts]
     groups: dict[str, list[int]] = {}
     for row, name in enumerate(names):
@@ -31,6 +34,12 @@ def subgroups(column: str, cohort: Cohort) -> dict[str, np.ndarray]:
     people = cohort.groups
     shown = (name for name, rows in groups.items() if len(set(people[rows])) >= FEWEST_IN_GROUP)
     return {name: np.array(groups[name]) for name in sorted(shown, key=lambda name: (name == _BLANK, name))}
+
+
+def group_names(column: str, cohort: Cohort) -> list[str]:
+    """Each case's group, or nothing where that is too small to show."""
+    by_row = {row: name for name, rows in subgroups(column, cohort).items() for row in rows.tolist()}
+    return [by_row.get(row, "") for row in range(len(cohort))]
 
 
 def _quartile_names(numbers: np.ndarray) -> list[str]:

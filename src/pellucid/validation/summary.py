@@ -8,9 +8,11 @@ from pellucid.core.cases import Cohort, Failure
 from pellucid.core.errors import InputError
 from pellucid.core.explanation import Explanation
 from pellucid.core.results import Evaluation
+from pellucid.validation.cohort_table import cohort_table
 from pellucid.validation.concept_scores import concept_metrics, concept_scores, concept_tables
 from pellucid.validation.metrics import Outcomes, calibration_bins, measure, roc_curve, with_intervals
-from pellucid.validation.subgroups import subgroup_table
+from pellucid.validation.subgroups import group_names, subgroup_table
+from pellucid.validation.usefulness import calibration_line, net_benefits
 
 
 def separate(
@@ -24,15 +26,19 @@ def separate(
     return cohort.take(decided), list(decided.values()), failures
 
 
-def summarise(cohort: Cohort, results: Sequence[Explanation | Failure], by: Sequence[str] = ()) -> Evaluation:
+def summarise(
+    cohort: Cohort, results: Sequence[Explanation | Failure], by: Sequence[str] = (), covariates: Sequence[str] = ()
+) -> Evaluation:
     """`by` names the sheet's columns to break the results down by."""
     cohort, explanations, failures = separate(cohort, results)
     outcomes, concepts = Outcomes.of(explanations, cohort.targets), concept_scores(cohort, explanations)
 
     def statistic(rows: np.ndarray) -> dict[str, float]:
-        return measure(outcomes.take(rows)) | concept_metrics(concepts, rows)
+        drawn = outcomes.take(rows)
+        return measure(drawn) | calibration_line(drawn) | concept_metrics(concepts, rows)
 
-    tables = [*concept_tables(concepts), *(subgroup_table(column, cohort, outcomes) for column in by)]
+    tables = [cohort_table(cohort, [*covariates, *by]), *concept_tables(concepts)]
+    tables += [subgroup_table(column, cohort, outcomes) for column in by]
     return Evaluation(
         classes=cohort.classes,
         cases=cohort.cases,
@@ -45,6 +51,8 @@ def summarise(cohort: Cohort, results: Sequence[Explanation | Failure], by: Sequ
             if len(set(cohort.targets == at)) == 2
         },
         calibration_curve=calibration_bins(outcomes)[:, :2],
+        decision_curves={cohort.classes[at]: curve for at, curve in net_benefits(outcomes).items()},
+        subgroups={column: group_names(column, cohort) for column in by},
         tables=tuple(tables),
         notes=cohort.notes,
         failures=failures,

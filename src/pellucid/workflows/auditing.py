@@ -20,6 +20,7 @@ from pellucid.settings.training import Training
 from pellucid.validation.summary import separate
 from pellucid.workflows.arguments import Data, Location, Names, as_path, cohort_from, public, without_folders
 from pellucid.workflows.held_out import cases_to_score
+from pellucid.workflows.map_scores import map_findings
 from pellucid.workflows.model import Model
 from pellucid.writing.ownership import Outputs
 
@@ -73,6 +74,7 @@ def audit(
         sampled = tested.take(np.sort(np.random.default_rng(seed).permutation(len(tested))[:sample])).cases
         trial = Trial(tested, explanations, sampled, classifier.decide, seed, runner)
         findings = (stability_finding(classifier.stability), *(found for item in audits for found in item.run(trial)))
+        findings += map_findings(tested.cases, [classifier] * len(tested), runner)
     if outputs is not None:
         notes = [f"{len(tested)} cases were audited.", *(tested.notes if can_flatter else ())]
         notes += [f"Left out {failure.id}: {without_folders(failure.reason, cohort)}" for failure in failures]
@@ -81,5 +83,5 @@ def audit(
             for finding in findings
         }
         outputs.write("audit.json", to_json({"method": ",".join(model.evidence), "notes": notes, "findings": plain}))
-        outputs.write("report.html", summary_page("Audit", notes, findings=findings))
+        outputs.write("report.html", summary_page("Audit", notes, findings=findings, model=classifier.card))
     return AuditResult(findings, failures)

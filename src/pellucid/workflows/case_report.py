@@ -2,33 +2,34 @@
 
 import html
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from functools import partial
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from pellucid.core.cases import Case, Failure
 from pellucid.core.corrections import corrected, smallest_flip
-from pellucid.core.errors import InputError
 from pellucid.core.explanation import Explanation
+from pellucid.core.tables import Table
 from pellucid.core.variables import Mark
-from pellucid.model.classifier import Classifier
 from pellucid.report.case_page import case_page
 from pellucid.report.data import explanation_data, to_json
 from pellucid.report.narrative import paragraph
-from pellucid.runtime.runner import Runner
 from pellucid.settings.running import Writing
 from pellucid.workflows.arguments import Location, as_path, public
-from pellucid.writing.ownership import Outputs, claim_file
+from pellucid.writing.ownership import claim_file
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CaseReport(Explanation):
     inputs: Sequence[Path] = ()  # files that saving must not replace
+    similar: Table | None = None
 
     @classmethod
-    def of(cls, explanation: Explanation, inputs: Sequence[Path] = ()) -> "CaseReport":
-        return cls(**{entry.name: getattr(explanation, entry.name) for entry in fields(Explanation)}, inputs=inputs)
+    def of(cls, explanation: Explanation, inputs: Sequence[Path] = (), similar: Table | None = None) -> "CaseReport":
+        return cls(
+            **{entry.name: getattr(explanation, entry.name) for entry in fields(Explanation)},
+            inputs=inputs,
+            similar=similar,
+        )
 
     @property
     def text(self) -> str:
@@ -43,10 +44,13 @@ class CaseReport(Explanation):
         return smallest_flip(self)
 
     def to_dict(self) -> dict[str, Any]:
-        return explanation_data(self)
+        data = explanation_data(self)
+        if self.similar:
+            data["similar"] = [dict(zip(("id", "label", "distance"), row, strict=False)) for row in self.similar.rows]
+        return data
 
     def to_html(self) -> str:
-        return case_page(self)
+        return case_page(self, similar=self.similar)
 
     @public(Writing)
     def save(self, path: Location, *, overwrite: bool = False) -> None:
@@ -59,29 +63,6 @@ class CaseReport(Explanation):
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and script apart from the notebook's.
-        style = "width: 100%; height: 60rem; border: 0; background: #fff"
+        style = "width: 100%; height: 60rem; border: 0"
         page = html.escape(self.to_html())
-        return f'<iframe title="Case report" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
-
-
-def write_case_pages(
-    classifier: Classifier, pages: Sequence[tuple[Case, str]], outputs: Outputs, runner: Runner
-) -> list[Explanation | Failure]:
-    """Each case's report under its file name. The explanations come back without their pictures."""
-    outcomes = []
-    rendered = runner.map(partial(_rendered, classifier, runner.alone()), pages, "Writing case reports")
-    for (_, name), (outcome, page) in zip(pages, rendered, strict=True):
-        if page:
-            outputs.write(name, page)
-        outcomes.append(outcome)
-    return outcomes
-
-
-def _rendered(classifier: Classifier, runner: Runner, page: tuple[Case, str]) -> tuple[Explanation | Failure, str]:
-    case, name = page
-    try:
-        report = CaseReport.of(classifier.explain(case, runner))
-    except InputError as error:
-        return Failure(case.id, str(error)), ""
-    bare = replace(report, picture=None, evidence=tuple(replace(item, place=None) for item in report.evidence))
-    return bare, to_json(report.to_dict()) if name.endswith(".json") else report.to_html()
+        return f'<iframe title="Case report" sandbox="allow-scripts allow-downloads" style="{style}" srcdoc="{page}"></iframe>'

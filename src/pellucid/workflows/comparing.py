@@ -1,30 +1,39 @@
 """Our model beside the baselines."""
 
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from pellucid.core.cases import Cohort, Split
 from pellucid.core.classes import find_concept
 from pellucid.core.errors import DownloadError, UsageError
+from pellucid.core.explanation import Explanation
+from pellucid.model.classifier import Classifier
+from pellucid.model.tables import whole_model
 from pellucid.papers.baselines.catalogue import Baselines
-from pellucid.papers.comparison import Comparison, Entry, enter
+from pellucid.papers.comparison import Comparison, Costs, Entry, entry_for
 from pellucid.report.data import to_csv
-from pellucid.report.pages import summary_page
-from pellucid.runtime.runner import Runner
+from pellucid.report.evaluation_page import metrics_table
+from pellucid.report.figures import interval_figure, study_figures
+from pellucid.runtime.runner import Runner, all_usable
 from pellucid.runtime.running import running
 from pellucid.settings.commands import BASELINE_EPOCHS, Comparing, Scoring
 from pellucid.settings.fields import parsed
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
-from pellucid.validation.crossing import Learner, Predictor
-from pellucid.validation.folds import grouped_folds
+from pellucid.validation.crossing import Learner, Predictor, cross_validate
+from pellucid.validation.folds import Fold, grouped_folds
 from pellucid.workflows.arguments import Data, Location, Names, Triple, as_path, cohort_from, log, public
-from pellucid.workflows.covariates import with_plain_numbers
-from pellucid.workflows.held_out import notes_on_folds
+from pellucid.workflows.covariates import subgroup_columns, with_plain_numbers
+from pellucid.workflows.held_out import beyond_training, folds_in_words, notes_on_folds
+from pellucid.workflows.study import STUDY_FILES, methods_of, write_study
 from pellucid.workflows.training import Task, plan_task
 from pellucid.writing.ownership import Outputs
 
 _ONE_SLICE_SIZE = (1, 150, 150)
+_TITLES = {"test": "Comparison on the test rows", "external": "Comparison on the outside cohort"}
+_CASES_IN_WORDS = {"test": "rows that were marked for testing", "external": "cases of an outside cohort"}
 
 
 @public(Comparing, Scoring, Training, ReadOptions, Writing, Running)
@@ -36,6 +45,9 @@ def compare(
     baseline_epochs: int = BASELINE_EPOCHS,
     baseline_size: Triple | None = None,
     *,
+    on_test: bool = False,
+    external: Data | None = None,
+    by: Names = (),
     allow_seen: bool = False,
     evidence: Names = (),
     method: str | None = None,
@@ -76,28 +88,71 @@ def compare(
     cohort = cohort_from(data, given)
     outputs = None if out is None else Outputs(as_path(out), "comparison", cohort.files, overwrite)
     if outputs is not None:
-        outputs.claim("comparison.csv", "report.html")
+        outputs.claim("comparison.csv", *STUDY_FILES)
+    by = subgroup_columns(cohort, scoring.by)
     with running(parsed(Running, given)) as runner:
         task = plan_task(cohort, settings, runner)
-        compared = with_plain_numbers(task.cohort, [name.removeprefix("column:") for name in asked.baselines])
+        numeric = [name.removeprefix("column:") for name in asked.baselines]
+        compared = with_plain_numbers(task.cohort, numeric)
         learners = _our_models(task) | _baselines(task, asked, runner)
         drawn = grouped_folds(compared, scoring.folds, settings.seed)
         notes = list(notes_on_folds(task, len(drawn), scoring.allow_seen, runner))
-        entries: dict[str, Entry] = {}
-        ours = None
+        others = {"test": cohort.where(Split.TEST)} if asked.on_test else {}
+        if asked.on_test and not others["test"].cases:
+            raise UsageError("--on-test: the data has no test rows. Mark some 'test' in a 'split' column.")
+        if external is not None:
+            others["external"] = _unsplit(cohort_from(external, {} if isinstance(external, Cohort) else given))
+        scored = {
+            name: with_plain_numbers(beyond_training(task, other, runner, scoring.allow_seen), numeric)
+            for name, other in others.items()
+        }
+        entries: dict[str, dict[str, Entry]] = {part: {} for part in ("", *scored)}
+        ours: dict[str, Predictor] = {}
         for name, learner in learners.items():
             log.info(f"Cross-validating {name}.")
             try:
-                entries[name], outcomes = enter(learner, compared, drawn, ours, runner)
-                ours = ours or outcomes
+                for part, fitted, cases, said, costs in _trials(learner, compared, drawn, scored, runner):
+                    first = next(iter(entries[part].values()), None)
+                    entries[part][name] = entry_for(cases, said, first, by, settings.covariates, costs)
+                    ours.setdefault(part, fitted)
             except DownloadError as error:
-                if ours is None:
+                if not ours:
                     raise
                 notes.append(f"{name} was not run: its pretrained weights could not be downloaded.")
                 log.warning(str(error))
+            held_out = {part: Comparison(entries[part], cases.notes, _TITLES[part]) for part, cases in scored.items()}
+            comparison = Comparison(entries[""], tuple(notes), held_out=held_out)
             if outputs is not None:  # after each model, so that a long run loses nothing
-                _write(outputs, Comparison(entries, tuple(notes)))
-    return Comparison(entries, tuple(notes))
+                for part, found in {"": comparison, **held_out}.items():
+                    outputs.write(f"{part}/comparison.csv".lstrip("/"), to_csv(found.table))
+    if outputs is not None:
+        for part, found in {"": comparison, **held_out}.items():
+            training = f"Each model was fitted to {len(compared)} cases." if part else folds_in_words(len(drawn))
+            how = f"All were scored on {len(scored[part])} {_CASES_IN_WORDS[part]}." if part else notes[0]
+            _write(outputs, part, cohort, found, ours[part], settings, training, how)
+        outputs.remove_stale()
+    return comparison
+
+
+def _unsplit(cohort: Cohort) -> Cohort:
+    """All of an outside cohort is new to the models, whatever its own split."""
+    return replace(cohort, cases=tuple(replace(case, split=None) for case in cohort.cases))
+
+
+def _trials(
+    learner: Learner[Predictor], cohort: Cohort, folds: list[Fold], scored: Mapping[str, Cohort], runner: Runner
+) -> Iterator[tuple[str, Predictor, Cohort, list[Explanation], Costs]]:
+    """The cross-validation, which has no name, and then each cohort that is held out."""
+    result = cross_validate(learner, cohort, folds, runner)
+    fitted, sample = result.classifiers[0], cohort.take(folds[0][1]).cases
+    costs = Costs.of(learner.black_box, result.fit_seconds, fitted, sample, runner)
+    yield "", fitted, cohort, list(all_usable(result.outcomes)), costs
+    if scored:
+        started = time.perf_counter()
+        fitted = learner.fit(cohort, runner)
+        costs = replace(costs, train_seconds=time.perf_counter() - started)
+        for part, cases in scored.items():
+            yield part, fitted, cases, list(all_usable(fitted.predict(cases.cases, runner))), costs
 
 
 def _our_models(task: Task) -> dict[str, Learner[Predictor]]:
@@ -131,12 +186,29 @@ def _baselines(task: Task, asked: Comparing, runner: Runner) -> dict[str, Learne
     return learners
 
 
-def _write(outputs: Outputs, comparison: Comparison) -> None:
-    aucs = {
-        f"{name} (black box)" if entry.black_box else name: entry.figures["auc"]
-        for name, entry in comparison.entries.items()
-    }
-    outputs.write("comparison.csv", to_csv(comparison.table))
-    outputs.write(
-        "report.html", summary_page("What interpretability costs", comparison.notes, [comparison.summary], aucs=aucs)
-    )
+def _write(
+    outputs: Outputs,
+    part: str,
+    cohort: Cohort,
+    comparison: Comparison,
+    ours: Predictor,
+    settings: Training,
+    training: str,
+    scoring: str,
+) -> None:
+    assert isinstance(ours, Classifier)
+    entries = {f"{name} (black box)" if entry.black_box else name: entry for name, entry in comparison.entries.items()}
+    evaluations = {name: entry.evaluation for name, entry in entries.items()}
+    figures = [
+        interval_figure({name: entry.figures["auc"] for name, entry in entries.items()}),
+        *study_figures(evaluations),
+    ]
+    others = ", ".join(list(comparison.entries)[1:])
+    scoring += f" It was compared on the same cases with {others}; differences are paired by patient." if others else ""
+    methods = methods_of(ours, vars(settings), training, scoring)
+    further = [f"Results on {_CASES_IN_WORDS[name]} are in the folder '{name}'." for name in comparison.held_out]
+    first = replace(next(iter(evaluations.values())), notes=(*comparison.notes, *further))
+    first = replace(first, tables=(replace(metrics_table(first), title="Our model's results"), *first.tables))
+    model = replace(whole_model(ours), title="The whole model" if part else "The whole model of the first fold")
+    title, folder = _TITLES.get(part, "What interpretability costs"), f"{part}/".lstrip("/")
+    write_study(outputs, title, cohort, first, comparison.summary, figures, model, methods, folder=folder)

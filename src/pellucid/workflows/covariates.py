@@ -47,3 +47,11 @@ def with_given_values(cohort: Cohort, names: Sequence[str], given: Mapping[str, 
         values[name] = value
     kept = {column: text for column, text in case.columns.items() if not find_concept(column, list(values))}
     return replace(cohort, cases=(replace(case, columns=kept | values),))
+
+
+def subgroup_columns(cohort: Cohort, names: Sequence[str]) -> list[str]:
+    """The sheet's own spelling of what --by names."""
+    known = sorted({column for case in cohort.cases for column in case.columns})
+    for name in (name for name in names if find_concept(name, known) is None):
+        raise UsageError(f"--by: the data has no further column '{name}'. It has: {', '.join(known) or 'none'}.")
+    return [find_concept(name, known) or name for name in names]

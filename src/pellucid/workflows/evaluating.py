@@ -4,15 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
 from pellucid.core.cases import Case, Cohort, Failure, Split
-from pellucid.core.classes import find_concept
-from pellucid.core.errors import UsageError
 from pellucid.core.explanation import Explanation
 from pellucid.core.results import Evaluation
-from pellucid.core.tables import Table
 from pellucid.model.classifier import Classifier
 from pellucid.model.tables import whole_model
+from pellucid.report.case_list import CaseList, case_list, listings, worst_first
 from pellucid.report.data import prediction_table, to_csv, to_json
-from pellucid.report.evaluation_page import evaluation_page, worst_first
+from pellucid.report.evaluation_page import metrics_table
+from pellucid.report.figures import study_figures
 from pellucid.runtime.runner import Runner
 from pellucid.runtime.running import running
 from pellucid.settings.commands import Scoring
@@ -23,10 +22,13 @@ from pellucid.settings.training import Training
 from pellucid.validation.crossing import cross_validate
 from pellucid.validation.folds import grouped_folds
 from pellucid.validation.summary import summarise
-from pellucid.workflows.arguments import Data, Location, Names, Triple, as_path, cohort_from, public, without_folders
-from pellucid.workflows.case_report import write_case_pages
-from pellucid.workflows.held_out import cases_to_score, notes_on_folds
+from pellucid.workflows.arguments import Data, Location, Names, Triple, as_path, cohort_from, public
+from pellucid.workflows.case_files import Order, write_case_files
+from pellucid.workflows.covariates import subgroup_columns
+from pellucid.workflows.held_out import cases_to_score, folds_in_words, notes_on_folds
+from pellucid.workflows.map_scores import with_map_scores
 from pellucid.workflows.model import Model
+from pellucid.workflows.study import STUDY_FILES, methods_of, write_study
 from pellucid.workflows.training import plan_task
 from pellucid.writing.names import file_names
 from pellucid.writing.ownership import Outputs
@@ -60,15 +62,37 @@ def evaluate(
     """Score `model` on the test rows of `data`, or on all where there is no split. `out` is a folder to write."""
     given = locals()
     scoring, cohort = parsed(Scoring, given), cohort_from(data, given)
-    columns_asked, outputs = _subgroup_columns(cohort, scoring), _claimed(out, cohort, overwrite)
+    columns_asked, outputs = subgroup_columns(cohort, scoring.by), _claimed(out, cohort, overwrite)
     with running(parsed(Running, given)) as runner:
         cohort = cases_to_score(model, cohort, runner, scoring.allow_seen)
         outcomes = list(model.classifier.predict(cohort.cases, runner))
-        evaluation = summarise(cohort, outcomes, columns_asked)
+        evaluation = summarise(cohort, outcomes, columns_asked, model.classifier.sheet_columns)
+        judges = [model.classifier] * len(evaluation.cases)
+        evaluation = with_map_scores(evaluation, judges, runner)
         if outputs is not None:
-            judges = [model.classifier] * len(evaluation.cases)
-            links = _write_cases(outputs, evaluation, judges, scoring.reports, runner)
-            _write(outputs, "Evaluation", cohort, outcomes, evaluation, model.describe(), links)
+            training = f"The model was fitted to {model.provenance.case_count} cases."
+            scored = f"It was then scored on {len(evaluation.cases)} " + (
+                "cases, among which some of its training cases were allowed."
+                if scoring.allow_seen
+                else "other cases, which were checked against its training images and, where known, patients."
+            )
+            methods = methods_of(model.classifier, model.provenance.options, training, scored)
+            listing = _write_cases(outputs, evaluation, judges, scoring.reports, runner)
+            _write_results(outputs, cohort, outcomes, evaluation)
+            figures, card = study_figures({"": evaluation}), model.classifier.card
+            write_study(
+                outputs,
+                "Evaluation",
+                cohort,
+                evaluation,
+                metrics_table(evaluation),
+                figures,
+                model.describe(),
+                methods,
+                listing,
+                card,
+            )
+            outputs.remove_stale()
     return evaluation
 
 
@@ -117,38 +141,44 @@ def crossval(
     """Cross-validate on `data`, stratified and by patient, without its test rows. `out` is a folder to write."""
     given = locals()
     scoring, settings, cohort = parsed(Scoring, given), parsed(Training, given), cohort_from(data, given)
-    columns_asked, outputs = _subgroup_columns(cohort, scoring), _claimed(out, cohort, overwrite)
+    columns_asked, outputs = subgroup_columns(cohort, scoring.by), _claimed(out, cohort, overwrite)
     with running(parsed(Running, given)) as runner:
         task = plan_task(cohort, settings, runner)
         drawn = grouped_folds(task.cohort, scoring.folds, settings.seed)
         notes = notes_on_folds(task, len(drawn), scoring.allow_seen, runner)
         result = cross_validate(task.learner, task.cohort, drawn, runner)
-        evaluation = summarise(replace(task.cohort, notes=notes), result.outcomes, columns_asked)
+        evaluation = summarise(replace(task.cohort, notes=notes), result.outcomes, columns_asked, settings.covariates)
+        judge = {}
+        for number, (fitted, (_, held)) in enumerate(zip(result.classifiers, drawn, strict=True), start=1):
+            judge |= dict.fromkeys(held.tolist(), replace(fitted, card=replace(fitted.card, name=f"of fold {number}")))
+        judges = [judge[row] for row, outcome in enumerate(result.outcomes) if isinstance(outcome, Explanation)]
+        evaluation = with_map_scores(evaluation, judges, runner)
         if outputs is not None:
-            judge = {
-                row: fitted
-                for fitted, (_, held) in zip(result.classifiers, drawn, strict=True)
-                for row in held.tolist()
-            }
-            judges = [judge[row] for row, outcome in enumerate(result.outcomes) if isinstance(outcome, Explanation)]
-            links = _write_cases(outputs, evaluation, judges, scoring.reports, runner)
+            methods = methods_of(result.classifiers[0], vars(settings), folds_in_words(len(drawn)), notes[0])
+            listing = _write_cases(outputs, evaluation, judges, scoring.reports, runner)
+            _write_results(outputs, task.cohort, result.outcomes, evaluation)
             first = replace(whole_model(result.classifiers[0]), title="The whole model of the first fold")
-            _write(outputs, "Cross-validation", task.cohort, result.outcomes, evaluation, first, links)
+            figures = study_figures({"": evaluation})
+            write_study(
+                outputs,
+                "Cross-validation",
+                task.cohort,
+                evaluation,
+                metrics_table(evaluation),
+                figures,
+                first,
+                methods,
+                listing,
+            )
+            outputs.remove_stale()
     return evaluation
-
-
-def _subgroup_columns(cohort: Cohort, scoring: Scoring) -> list[str]:
-    known = sorted({column for case in cohort.cases for column in case.columns})
-    for name in (name for name in scoring.by if find_concept(name, known) is None):
-        raise UsageError(f"--by: the data has no further column '{name}'. It has: {', '.join(known) or 'none'}.")
-    return [find_concept(name, known) or name for name in scoring.by]
 
 
 def _claimed(out: Location | None, cohort: Cohort, overwrite: bool) -> Outputs | None:
     if out is None:
         return None
     outputs = Outputs(as_path(out), "evaluation", cohort.files, overwrite)
-    outputs.claim("predictions.csv", "metrics.json", "report.html", *_page_names(cohort.where(Split.TEST, None).cases))
+    outputs.claim("predictions.csv", "metrics.json", *STUDY_FILES, *_page_names(cohort.where(Split.TEST, None).cases))
     return outputs
 
 
@@ -158,27 +188,22 @@ def _page_names(cases: Sequence[Case]) -> list[str]:
 
 def _write_cases(
     outputs: Outputs, evaluation: Evaluation, judges: list[Classifier], most: int, runner: Runner
-) -> dict[int, str]:
-    names = _page_names(evaluation.cases)
-    links = {row: names[row] for row in worst_first(evaluation)[:most]}
-    for judge in dict.fromkeys(judges):
-        pages = [(evaluation.cases[row], link) for row, link in links.items() if judges[row] is judge]
-        write_case_pages(judge, pages, outputs, runner)
-    return links
+) -> CaseList:
+    names, labels = _page_names(evaluation.cases), [case.label for case in evaluation.cases]
+    order = worst_first(evaluation.explanations, labels)
+    pages = {row: names[row] for row in order[:most]}
+    placed = listings(pages, labels, "../report.html")
+    orders = [
+        Order(judges[row], evaluation.cases[row], page.removesuffix(".html"), placed[row])
+        for row, page in pages.items()
+    ]
+    write_case_files(orders, outputs, runner)
+    return case_list("Cases, worst errors first", evaluation.explanations, labels, order, pages, evaluation.subgroups)
 
 
-def _write(
-    outputs: Outputs,
-    title: str,
-    cohort: Cohort,
-    outcomes: Sequence[Explanation | Failure],
-    evaluation: Evaluation,
-    model: Table,
-    links: dict[int, str],
+def _write_results(
+    outputs: Outputs, cohort: Cohort, outcomes: Sequence[Explanation | Failure], evaluation: Evaluation
 ) -> None:
     labels = [case.label for case in cohort.cases]
     outputs.write("predictions.csv", to_csv(prediction_table(outcomes, cohort.classes, labels)))
     outputs.write("metrics.json", to_json({name: asdict(found) for name, found in evaluation.metrics.items()}))
-    failures = tuple(Failure(item.id, without_folders(item.reason, cohort)) for item in evaluation.failures)
-    outputs.write("report.html", evaluation_page(title, replace(evaluation, failures=failures), [model], links))
-    outputs.remove_stale()

@@ -1,5 +1,6 @@
 """Making sure that what is scored was held out."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from pellucid.core.cases import Cohort, Split
@@ -10,6 +11,8 @@ from pellucid.validation.identity import PATIENTS_UNKNOWN, Identities
 from pellucid.validation.inspection import inspect_cases, readable
 from pellucid.validation.overlap import judge_overlap, overlap
 from pellucid.validation.problems import label_problems, refuse, split_problems
+from pellucid.validation.roster import Roster
+from pellucid.workflows.covariates import require_columns, with_plain_numbers
 from pellucid.workflows.model import Model
 from pellucid.workflows.training import Task
 
@@ -19,18 +22,36 @@ def cases_to_score(model: Model, cohort: Cohort, runner: Runner, allow_seen: boo
     test = model.with_covariates(cohort, {}).where(Split.TEST, None)
     if not test.cases:
         raise InputError("The data has a split and no test rows. Mark some 'test', or remove the 'split' column.")
-    test = _in_classes_of(model, test)
+    test = replace(test, cases=tuple(map(model.classifier.with_own_rois, test.cases)))
+    crossing = () if allow_seen else split_problems(cohort, Identities.of(cohort, {}))
+    return _held_out(_in_classes(model.classes, test), model.provenance.rosters, crossing, runner, allow_seen)
+
+
+def beyond_training(task: Task, cohort: Cohort, runner: Runner, allow_seen: bool) -> Cohort:
+    """As `cases_to_score`, for models that are yet to be fitted to the task."""
+    covariates = task.learner.settings.covariates
+    require_columns(cohort, covariates, {})
+    cohort = _in_classes(task.cohort.classes, with_plain_numbers(cohort, covariates))
+    return _held_out(cohort, task.rosters, (), runner, allow_seen)
+
+
+def _held_out(
+    test: Cohort, rosters: Sequence[Roster], problems: Iterable[str], runner: Runner, allow_seen: bool
+) -> Cohort:
     seen = readable(inspect_cases(test.cases, runner))
     identities = Identities.of(test, seen)
-    crossing = () if allow_seen else split_problems(cohort, Identities.of(cohort, {}))
-    refuse([*label_problems(test, seen, identities), *crossing])
-    shared = overlap(model.provenance.rosters, test, seen, identities.patient_keys, runner)
+    refuse([*label_problems(test, seen, identities), *problems])
+    shared = overlap(rosters, test, seen, identities.patient_keys, runner)
     notes = [*test.notes, *judge_overlap("The model", shared, allow_seen)]
     if not any(identities.patient_keys):
         notes.append(PATIENTS_UNKNOWN)
-    elif not model.provenance.rosters[0].patient_buckets:
+    elif not rosters[0].patient_buckets:
         notes.append("The model does not know its training patients, so these could not be checked against them.")
     return replace(identities.joined(test), notes=tuple(notes))
+
+
+def folds_in_words(count: int) -> str:
+    return f"All of this was repeated within each of {count} stratified folds, without any rows marked for testing."
 
 
 def notes_on_folds(task: Task, count: int, allow_seen: bool, runner: Runner) -> tuple[str, ...]:
@@ -43,16 +64,13 @@ def notes_on_folds(task: Task, count: int, allow_seen: bool, runner: Runner) -> 
     return f"{scored} saw no case of its patient{known}.", *warnings, *task.cohort.notes
 
 
-def _in_classes_of(model: Model, cohort: Cohort) -> Cohort:
+def _in_classes(classes: tuple[str, ...], cohort: Cohort) -> Cohort:
     labels = {case.label for case in cohort.cases if case.label}
-    spelling = {name: find_name(name, model.classes) for name in labels}
+    spelling = {name: find_name(name, classes) for name in labels}
     if unknown := sorted(name for name, known in spelling.items() if known is None):
         raise UsageError(
             f"The data has classes that the model lacks: {', '.join(unknown)}. The model's are "
-            f"{', '.join(model.classes)}. Rename them with --map-class THEIRS=OURS, or keep some with --classes."
+            f"{', '.join(classes)}. Rename them with --map-class THEIRS=OURS, or keep some with --classes."
         )
-    cases = (
-        replace(model.classifier.with_own_rois(case), label=case.label and spelling[case.label])
-        for case in cohort.cases
-    )
-    return replace(cohort, cases=tuple(cases), classes=model.classes)
+    cases = (replace(case, label=case.label and spelling[case.label]) for case in cohort.cases)
+    return replace(cohort, cases=tuple(cases), classes=classes)

@@ -18,25 +18,32 @@ from pellucid.model.file import model_bytes, read_model
 from pellucid.model.heads import LinearHead
 from pellucid.model.provenance import Provenance
 from pellucid.model.tables import whole_model
+from pellucid.report.case_list import case_list, listings
 from pellucid.report.data import prediction_table, to_csv
 from pellucid.report.pages import summary_page
+from pellucid.runtime.runner import Runner
 from pellucid.runtime.running import running
-from pellucid.settings.commands import Explaining
+from pellucid.settings.commands import Explaining, Scoring
 from pellucid.settings.fields import parsed
 from pellucid.settings.reading import LoneCovariates, ReadOptions
 from pellucid.settings.running import Running, Writing
+from pellucid.validation.subgroups import group_names
 from pellucid.workflows.arguments import (
+    Data,
     Given,
     Input,
     Location,
     Names,
     as_path,
+    cohort_from,
     cohort_from_inputs,
     public,
     without_folders,
 )
-from pellucid.workflows.case_report import CaseReport, write_case_pages
-from pellucid.workflows.covariates import require_columns, with_given_values, with_plain_numbers
+from pellucid.workflows.case_files import FIRST_FILE, Order, write_case_files
+from pellucid.workflows.case_report import CaseReport
+from pellucid.workflows.covariates import require_columns, subgroup_columns, with_given_values, with_plain_numbers
+from pellucid.workflows.similar import Archive
 from pellucid.writing.container import claim_container
 from pellucid.writing.names import file_names
 from pellucid.writing.ownership import Outputs, claim_file
@@ -126,6 +133,7 @@ class Model:
         image: Input,
         case: str | None = None,
         *,
+        similar: Data | None = None,
         mask: Location | None = None,
         roi: str | int | None = None,
         set: Mapping[str, object] | None = None,
@@ -149,15 +157,20 @@ class Model:
         cohort = with_plain_numbers(cohort_from_inputs([image], given), self.classifier.sheet_columns)
         (chosen,) = self.with_covariates(_one_case(cohort, parsed(Explaining, given).case), given).cases
         with running(parsed(Running, given)) as runner:
-            return CaseReport.of(self.classifier.explain(chosen, runner), cohort.files)
+            subject = Subject(self.classifier.with_own_rois(chosen), runner.jobs, runner.device)
+            explanation, archive = self.classifier.explain(subject, runner.cache), self._archive(similar, given, runner)
+        return CaseReport.of(explanation, cohort.files, archive and archive.nearest(chosen, explanation))
 
-    @public(Explaining, ReadOptions, LoneCovariates, Writing, Running)
+    @public(Explaining, Scoring, ReadOptions, LoneCovariates, Writing, Running)
     def explain_all(
         self,
         data: Input,
         out: Location,
         kind: str = "html",
         *,
+        case: str | None = None,
+        similar: Data | None = None,
+        by: Names = (),
         mask: Location | None = None,
         roi: str | int | None = None,
         set: Mapping[str, object] | None = None,
@@ -179,24 +192,23 @@ class Model:
     ) -> list[Explanation | Failure]:
         """Write a file for each case of `data` into the folder `out`, with an index."""
         given = locals()
-        cohort, ending = self.with_covariates(cohort_from_inputs([data], given), given), parsed(Explaining, given).kind
-        names = [f"{name}.{ending}" for name in file_names([case.id for case in cohort.cases])]
+        cohort, kind = self.with_covariates(cohort_from_inputs([data], given), given), parsed(Explaining, given).kind
+        cohort = cohort if case is None else _one_case(cohort, str(case))
+        groups = {name: group_names(name, cohort) for name in subgroup_columns(cohort, parsed(Scoring, given).by)}
+        stems, labels = file_names([item.id for item in cohort.cases]), [item.label for item in cohort.cases]
+        pages = {row: FIRST_FILE[kind].format(stem) for row, stem in enumerate(stems)}
         outputs = Outputs(as_path(out), "set of explanations", cohort.files, overwrite)
-        outputs.claim("index.html", *names)
+        outputs.claim("index.html", *pages.values())
         with running(parsed(Running, given)) as runner:
-            outcomes = write_case_pages(self.classifier, list(zip(cohort.cases, names, strict=True)), outputs, runner)
-        links = {
-            f"{number}. {outcome.id}: {outcome.prediction}{', needs review' if outcome.review else ''}": name
-            for number, (outcome, name) in enumerate(zip(outcomes, names, strict=True), start=1)
-            if isinstance(outcome, Explanation)
-        }
-        failed = [
-            f"{item.id} failed: {without_folders(item.reason, cohort)}"
-            for item in outcomes
-            if isinstance(item, Failure)
-        ]
-        outputs.write("index.html", summary_page("Case reports", failed, links={"Cases": links}))
-        outputs.remove_stale()
+            archive = self._archive(similar, given, runner)
+            placed = listings(pages, labels, "index.html")
+            orders = [
+                Order(self.classifier, item, stems[row], placed[row], kind) for row, item in enumerate(cohort.cases)
+            ]
+            outcomes = write_case_files(orders, outputs, runner, archive)
+        outputs.write("index.html", self._index(cohort, outcomes, pages, groups))
+        if case is None:
+            outputs.remove_stale()
         return outcomes
 
     @public(Writing)
@@ -218,6 +230,36 @@ class Model:
         """The photograph `image` as the exported network takes it: framed, masked, and (1, 3, 224, 224) in 0..1."""
         (case,) = _one_case(cohort_from_inputs([image], locals()), None).cases
         return self._lone_source.onnx_input(Subject(case))
+
+    def _index(
+        self,
+        cohort: Cohort,
+        outcomes: Sequence[Explanation | Failure],
+        pages: Mapping[int, str],
+        groups: Mapping[str, Sequence[str]],
+    ) -> str:
+        decided = {row: item for row, item in enumerate(outcomes) if isinstance(item, Explanation)}
+        failed = [
+            f"{item.id} failed: {without_folders(item.reason, cohort)}"
+            for item in outcomes
+            if isinstance(item, Failure)
+        ]
+        listing = decided and case_list(
+            "Cases",
+            list(decided.values()),
+            [cohort.cases[row].label for row in decided],
+            range(len(decided)),
+            dict(enumerate(pages[row] for row in decided)),
+            {column: [names[row] for row in decided] for column, names in groups.items()},
+        )
+        return summary_page("Case reports", failed, model=self.classifier.card, listing=listing)
+
+    def _archive(self, data: Data | None, given: Given, runner: Runner) -> Archive | None:
+        """Its sheet is read with the same options as the input, but for those of a lone case."""
+        if data is None:
+            return None
+        reading = {} if isinstance(data, Cohort) else {**given, "mask": None, "roi": None}
+        return Archive.of(self.classifier, self.with_covariates(cohort_from(data, reading, False), {}), runner)
 
     def with_covariates(self, cohort: Cohort, given: Given) -> Cohort:
         """The cohort with the cells that this model reads made ready."""

@@ -8,14 +8,17 @@ from pellucid.core.cases import Cohort, Split
 from pellucid.core.classes import order_classes
 from pellucid.core.errors import UsageError
 from pellucid.evidence.concepts.shipped import SHIPPED_READERS
+from pellucid.evidence.concepts.variables import concept_variables
 from pellucid.evidence.registry import Lender
 from pellucid.model.file import read_model
 from pellucid.model.learner import ModelLearner
 from pellucid.model.planning import plan_model
 from pellucid.model.provenance import Provenance
+from pellucid.reading.corrections import correction_files, read_corrections, with_corrections
 from pellucid.reading.paths import PICTURE_ENDINGS, ends_with
 from pellucid.runtime.runner import Runner
 from pellucid.runtime.running import running
+from pellucid.settings.commands import Correcting
 from pellucid.settings.fields import parsed
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
@@ -41,14 +44,21 @@ class Task:
     photographs: bool
     learner: ModelLearner
 
+    @property
+    def rosters(self) -> tuple[Roster, ...]:
+        """Of these cases, and then of those that a borrowed reader was trained on."""
+        return Roster.of(self.seen, (key for keys in self.patient_keys for key in keys)), *self.learner.rosters
+
     def lender_overlap(self, runner: Runner) -> str:
         """What of these cases the reader of --concepts-from was trained on, or nothing."""
         return overlap(self.learner.rosters, self.cohort, dict(enumerate(self.seen)), self.patient_keys, runner)
 
 
-def plan_task(cohort: Cohort, settings: Training, runner: Runner) -> Task:
+def plan_task(cohort: Cohort, settings: Training, runner: Runner, corrections: Sequence[Path] = ()) -> Task:
     cohort = with_plain_numbers(cohort.for_preset(settings.preset), settings.covariates)
     lender = _lender(settings.concepts_from)
+    if corrections:
+        cohort, lender = _corrected(cohort, lender, corrections)
     rated = bool(cohort.concepts) and not lender and "concepts" in (settings.kinds or ["concepts"])
     checked = check_cohort(cohort, runner, with_concepts=rated)
     refuse(checked.problems)
@@ -76,6 +86,17 @@ def plan_task(cohort: Cohort, settings: Training, runner: Runner) -> Task:
     return Task(training, seen, [checked.identities.patient_keys[row] for row in rows], photographs, learner)
 
 
+def _corrected(cohort: Cohort, lender: Lender | None, files: Sequence[Path]) -> tuple[Cohort, Lender | None]:
+    """A borrowed reader learns nothing, so there a correction stands in for its reading when the head is fitted."""
+    marks = [item for file in files for item in read_corrections(file)]
+    if lender is None:
+        return with_corrections(cohort, marks, concept_variables(cohort, "")), None
+    concepts = [variable for source in lender.sources for variable in source.variables if variable.rated]
+    unrated = tuple(replace(case, concepts={}) for case in cohort.cases)
+    cohort = replace(cohort, cases=unrated, concepts=tuple(concept.name for concept in concepts))
+    return with_corrections(cohort, marks, concepts), replace(lender, overruled=True)
+
+
 def _lender(name: str | None) -> Lender | None:
     if name is None:
         return None
@@ -83,7 +104,7 @@ def _lender(name: str | None) -> Lender | None:
     return Lender(classifier.sources, provenance.rosters)
 
 
-@public(Training, ReadOptions, Writing, Running)
+@public(Training, Correcting, ReadOptions, Writing, Running)
 def train(
     data: Data,
     out: Location | None = None,
@@ -105,6 +126,7 @@ def train(
     losses: Mapping[str, float] | None = None,
     word_vectors: Location | None = None,
     segmenter: Location | None = None,
+    corrections: Location | Sequence[Location] = (),
     columns: Mapping[str, str] | None = None,
     class_map: Mapping[str, str] | None = None,
     classes: Names = (),
@@ -124,16 +146,18 @@ def train(
     """Fit on the train and validation rows of `data`, or on all where there is no split. `out` is a file to write."""
     given = locals()
     settings, cohort = parsed(Training, given), cohort_from(data, given)
-    inputs = (*cohort.files, *settings.files)
+    corrected = correction_files(parsed(Correcting, given).corrections)
+    inputs = (*cohort.files, *settings.files, *corrected)
     if out is not None:
         claim_container(as_path(out), "model", inputs, overwrite)
     with running(parsed(Running, given)) as runner:
-        task = plan_task(cohort, settings, runner)
+        task = plan_task(cohort, settings, runner, corrected)
         if shared := task.lender_overlap(runner):
             log.info(f"The reader of --concepts-from {shared}, so it reads them better than it will read new ones.")
         classifier = task.learner.fit(task.cohort, runner)
-    roster = Roster.of(task.seen, (key for keys in task.patient_keys for key in keys))
-    model = Model(classifier, Provenance.of(settings, len(task.cohort), (roster, *task.learner.rosters)), inputs)
+    if out is not None:
+        classifier = replace(classifier, card=replace(classifier.card, name=as_path(out).stem))
+    model = Model(classifier, Provenance.of(settings, len(task.cohort), task.rosters), inputs)
     if out is not None:
         model.save(out, overwrite=overwrite)
     return model

@@ -1,9 +1,13 @@
 """Label maps as NIfTI, on the grid of the file that the scan came from."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from isal import igzip
 
 from pellucid.core.geometry import Geometry
+from pellucid.writing.names import file_names
+from pellucid.writing.overlays import Overlay
 
 _LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
@@ -23,3 +27,16 @@ def label_map_bytes(labels: np.ndarray, geometry: Geometry) -> bytes:
     image.header.set_xyzt_units("mm" if geometry.has_lengths else None)
     image.header.set_intent("label")
     return bytes(igzip.compress(image.to_bytes(), mtime=0))
+
+
+def overlay_files(overlays: Sequence[Overlay], geometry: Geometry) -> dict[str, bytes]:
+    """A label map each, since they overlap, with the labels' names for ITK-SNAP (.txt) and 3D Slicer (.ctbl)."""
+    files, for_snap, for_slicer = {}, ['0 0 0 0 0 0 0 "Clear Label"'], ["0 background 0 0 0 0"]
+    names = file_names([overlay.name for overlay in overlays])
+    for label, (name, overlay) in enumerate(zip(names, overlays, strict=True), start=1):
+        files[f"{name}.nii.gz"] = label_map_bytes(overlay.voxels() * np.uint8(label), geometry)
+        words, colour = overlay.title.replace('"', "'").split(), " ".join(map(str, overlay.colour))
+        for_snap.append(f'{label} {colour} 1 1 1 "{" ".join(words)}"')
+        for_slicer.append(f"{label} {'_'.join(words)} {colour} 255")
+    tables = {"labels.txt": for_snap, "labels.ctbl": for_slicer}
+    return files | {name: "".join(f"{line}\n" for line in lines).encode() for name, lines in tables.items()}

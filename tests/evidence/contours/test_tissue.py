@@ -8,6 +8,7 @@ from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
 from pellucid.evidence.contours.paper.features import PaperFeatures
 from pellucid.evidence.contours.tissue.features import TissueFeatures
+from pellucid.evidence.scans.forms import Scale
 from pellucid.evidence.scans.lungs.by_threshold import find_lungs
 from pellucid.synthetic import chests
 from tests.recipes import SPACING, make_nodule
@@ -16,8 +17,12 @@ FEATURES = TissueFeatures()
 POSES = [(turns, flipped) for turns in range(4) for flipped in (False, True)][1:]
 
 
+def catalogue_of(volume):
+    return FEATURES.catalogue(Scale(volume.intensity, volume.spacing is not None), len(volume.voxels) == 1)
+
+
 def measured(volume, mask=None, jobs=1):
-    names = (feature.name for feature in FEATURES.catalogue(FEATURES.scale(volume)))
+    names = (feature.name for feature in catalogue_of(volume))
     return dict(zip(names, FEATURES.measure(volume, mask, jobs), strict=True))
 
 
@@ -65,7 +70,7 @@ def test_given_a_mask_the_crop_changes_nothing(intensity):
 
 def test_images_without_units_are_named_in_grey_levels_and_pixels():
     volume = Volume(np.random.default_rng(0).integers(0, 256, (1, 30, 30), dtype=np.uint8), Intensity.GREY)
-    catalogue = FEATURES.catalogue(FEATURES.scale(volume))
+    catalogue = catalogue_of(volume)
     assert "grey_128.area_mean_px" in {feature.name for feature in catalogue}
     assert not any(re.search(r"\b(HU|mm|tissue)", f"{feature.meaning} {feature.unit}") for feature in catalogue)
 

@@ -18,12 +18,14 @@ from pellucid.settings.training import Training
 @click.argument("data", type=PATH)
 @out("DIR", "The folder to write.")
 @settings(Comparing)
-@settings(Scoring, only=["folds", "allow_seen"])
+@settings(Scoring, only=["folds", "by", "allow_seen"])
 @settings(Training)
 @settings(ReadOptions, without=LONE)
 @settings(Writing)
 @settings(Running)
 def compare(data: Path, out: Path, **given: Any) -> None:
     """Set our model beside the baselines, on the same folds."""
-    show(pellucid.compare(data, out, progress=True, **given).summary)
+    comparison = pellucid.compare(data, out, progress=True, **given)
+    for part in (comparison, *comparison.held_out.values()):
+        show(part.summary)
     finish(out / "report.html")

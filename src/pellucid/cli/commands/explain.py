@@ -10,7 +10,7 @@ from pellucid.cli.options import PATH, command, out, settings
 from pellucid.cli.terminal import finish, say
 from pellucid.core.errors import UsageError
 from pellucid.core.wording import mark_in_words
-from pellucid.settings.commands import Explaining
+from pellucid.settings.commands import Explaining, Scoring
 from pellucid.settings.reading import LoneCovariates, ReadOptions
 from pellucid.settings.running import Running, Writing
 
@@ -20,6 +20,7 @@ from pellucid.settings.running import Running, Writing
 @click.argument("image", type=PATH, metavar="INPUT")
 @out("PATH", "F.html or F.json for one case; a folder for every case.")
 @settings(Explaining)
+@settings(Scoring, only=["by"])
 @settings(LoneCovariates)
 @settings(ReadOptions)
 @settings(Writing)
@@ -27,13 +28,13 @@ from pellucid.settings.running import Running, Writing
 def explain(model: Path, image: Path, out: Path, **given: Any) -> None:
     """Show why a decision was made."""
     if out.suffix.lower() not in (".html", ".json"):
-        if given.keys() & {"correct", "case"} or (out.suffix and not out.is_dir()):
+        if "correct" in given or (out.suffix and not out.is_dir()):
             raise UsageError(f"{out}: one case is explained as .html or .json. Give --out one of those endings.")
         outcomes = pellucid.load(model).explain_all(image, out, progress=True, **given)
         finish(out / "index.html", outcomes, len(outcomes))
         return
-    if "kind" in given:
-        raise UsageError("--kind goes with a folder as --out. One case's form follows from its file's ending.")
+    if given.keys() & {"kind", "by"}:
+        raise UsageError("--kind and --by go with a folder as --out. One case's form follows from its file's ending.")
     marks, overwrite = given.pop("correct", {}), given.pop("overwrite", False)
     report = pellucid.load(model).explain(image, progress=True, **given).correct(marks)
     report.save(out, overwrite=overwrite)

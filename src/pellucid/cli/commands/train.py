@@ -8,6 +8,7 @@ import click
 import pellucid
 from pellucid.cli.options import LONE, PATH, command, out, settings
 from pellucid.cli.terminal import say, show
+from pellucid.settings.commands import Correcting
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
@@ -19,6 +20,7 @@ _LONGEST_SHOWN = 40
 @click.argument("data", type=PATH)
 @out("MODEL", "The model file to write.")
 @settings(Training)
+@settings(Correcting)
 @settings(ReadOptions, without=LONE)
 @settings(Writing)
 @settings(Running)

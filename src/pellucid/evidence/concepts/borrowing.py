@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.core.cases import Cohort
+from pellucid.core.coding import decoded, encoded
 from pellucid.core.errors import InputError, UsageError
 from pellucid.evidence.observing import Observer, observe_all
 from pellucid.evidence.registry import Lender
@@ -19,6 +20,7 @@ from pellucid.validation.roster import Roster
 class BorrowedConcepts(SourceLearner):
     source: Source
     rosters: tuple[Roster, ...] = ()
+    overruled: bool = False
     options = ("concepts_from",)
 
     @classmethod
@@ -26,7 +28,7 @@ class BorrowedConcepts(SourceLearner):
         readers = [source for source in lender.sources if any(variable.rated for variable in source.variables)]
         if not readers:
             raise UsageError("--concepts-from: that model reads no concepts. Name one that was trained with some.")
-        return cls(readers[0], lender.rosters)
+        return cls(readers[0], lender.rosters, lender.overruled)
 
     @property
     def observer(self) -> Observer:
@@ -41,4 +43,8 @@ class BorrowedConcepts(SourceLearner):
             except InputError as error:
                 problems.append(f"For the reader of --concepts-from, {error}")
         refuse(problems)
-        return Fitted(self.source, np.stack(values))
+        read = np.stack(values)
+        if self.overruled:
+            marked = encoded(self.source.variables, cohort)
+            read = np.where(np.isnan(marked), read, decoded(self.source.variables, np.nan_to_num(marked)))
+        return Fitted(self.source, read)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pellucid.core.cases import Cohort
 from pellucid.core.coding import column_slices
-from pellucid.core.variables import Kind, Variable
+from pellucid.core.variables import CallRecord, Kind, Variable
 from pellucid.validation.metrics import auc, cell, known_mean, spearman
 
 
@@ -30,10 +30,23 @@ def graded_columns(variables: Sequence[Variable]) -> np.ndarray:
 
 
 def with_reliability(variables: Sequence[Variable], truth: np.ndarray, held_out: np.ndarray) -> tuple[Variable, ...]:
-    """Both arrays are (case, column)."""
+    """Both arrays are (case, column), from 0 to 1."""
     rated = []
     for variable, columns in zip(variables, column_slices(variables), strict=True):
         agreement = spearman if variable.kind is Kind.GRADE else auc
-        figures = [agreement(*pair) for pair in zip(truth[:, columns].T, held_out[:, columns].T, strict=True)]
-        rated.append(replace(variable, reliability=cell(known_mean(figures))))
+        known = ~np.isnan(truth[:, columns.start])
+        true, read = truth[known, columns], held_out[known, columns]
+        figure = known_mean([agreement(*pair) for pair in zip(true.T, read.T, strict=True)])
+        rated.append(replace(variable, reliability=cell(figure), calls=_calls(variable, true, read)))
     return tuple(rated)
+
+
+def _calls(variable: Variable, truth: np.ndarray, read: np.ndarray) -> tuple[CallRecord, ...]:
+    if variable.kind is Kind.GRADE:
+        near = np.abs(truth - read) * (variable.ends[1] - variable.ends[0]) <= 1
+        return (CallRecord(int(near.sum()), len(near), len(near)),)
+    true, said = (part.argmax(axis=1) if variable.levels else part[:, 0] >= 0.5 for part in (truth, read))
+    return tuple(
+        CallRecord(*(int(np.sum(rows)) for rows in ((true == call) & (said == call), said == call, true == call)))
+        for call in range(max(variable.width, 2))
+    )

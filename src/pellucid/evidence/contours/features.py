@@ -21,7 +21,9 @@ class FeatureSet(Protocol):
         """One value for each feature of the catalogue, the same for any number of threads."""
         ...
 
-    def locate(self, volume: Volume, region: np.ndarray | None, columns: Sequence[int], jobs: int) -> list[Drawing]:
+    def locate(
+        self, volume: Volume, region: np.ndarray | None, columns: Sequence[int], jobs: int, every_slice: bool
+    ) -> list[Drawing]:
         """Each of these features' shares of the slices, and the contours of the first few."""
         ...
 

@@ -26,6 +26,7 @@ class ContourGauge(Gauge):
     """Of several named regions, the plain columns are their union's, and each region's own follow."""
 
     kind = "contours"
+    values_in_words = "features of the contours at fixed levels"
     preset: str = "default"
     size: Size | None = None
     lungs_by_threshold: bool = False  # as in a model of format 1
@@ -65,7 +66,7 @@ class ContourGauge(Gauge):
     def measure(self, view: View, jobs: int) -> np.ndarray:
         return np.concatenate([self.features.measure(view.volume, inside, jobs) for inside in _parts(view)])
 
-    def locate(self, view: View, names: Sequence[str], jobs: int) -> Mapping[str, Drawing]:
+    def locate(self, view: View, names: Sequence[str], jobs: int, every_slice: bool) -> Mapping[str, Drawing]:
         position = {variable.name: at for at, variable in enumerate(self.variables(self.form(view)))}
         parts = _parts(view)
         width = len(position) // len(parts)
@@ -73,7 +74,9 @@ class ContourGauge(Gauge):
         for number, inside in enumerate(parts):
             if own := [name for name in names if position[name] // width == number]:
                 columns = [position[name] % width for name in own]
-                drawings.update(zip(own, self.features.locate(view.volume, inside, columns, jobs), strict=True))
+                drawings.update(
+                    zip(own, self.features.locate(view.volume, inside, columns, jobs, every_slice), strict=True)
+                )
         return drawings
 
 

@@ -37,6 +37,10 @@ class Covariates(Source):
     def sheet_columns(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.columns)
 
+    @property
+    def account(self) -> str:
+        return f"The model could also read {', '.join(self.sheet_columns)} from the patient's record."
+
     def read(self, case: Case, observed: Measurement) -> Reading:
         values: list[float] = []
         notes, doubts = [], []

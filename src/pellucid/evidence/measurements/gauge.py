@@ -26,6 +26,7 @@ _UNSTEADY = 0.5
 @dataclass(frozen=True)
 class MeasurementGauge(Gauge):
     kind = "measurements"
+    values_in_words = "measurements with fixed definitions"
     lungs_in_exports: bool = True
 
     def variables(self, form: ScanForm) -> tuple[Variable, ...]:
@@ -47,7 +48,7 @@ class MeasurementGauge(Gauge):
     def notes(self, view: View) -> tuple[str, ...]:
         return chest.notes(view.volume, view.lungs) if view.lungs else ()
 
-    def locate(self, view: View, names: Sequence[str], jobs: int) -> Mapping[str, Drawing]:
+    def locate(self, view: View, names: Sequence[str], jobs: int, every_slice: bool) -> Mapping[str, Drawing]:
         assert view.regions is not None
         volume, one_slice = view.volume, len(view.volume.voxels) == 1
         pairs = {_ratio_name(*pair, one_slice): pair for pair in combinations(view.regions.names, 2)}
@@ -109,7 +110,5 @@ def _draw_ratio(view: View, first: str, second: str) -> Drawing:
     assert view.regions is not None
     size = "area" if len(view.volume.voxels) == 1 else "volume"
     below, above = (region.draw(view.volume, view.regions[name], size) for name in (first, second))
-    contours = {
-        at: [*below.contours.get(at, ()), *above.contours.get(at, ())] for at in {*below.contours, *above.contours}
-    }
-    return replace(above, contours=contours, caption=f"The outlines hold the {second} and the {first}.")
+    lines = {at: [np.vstack([ring, ring[:1]]) for ring in rings] for at, rings in below.contours.items()}
+    return replace(above, lines=lines, caption=f"The {second} is filled, and a line runs round the {first}.")

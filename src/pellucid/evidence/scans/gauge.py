@@ -23,6 +23,7 @@ from pellucid.runtime.runner import Measurement
 @dataclass(frozen=True)
 class Gauge(ABC):
     kind: ClassVar[str]
+    values_in_words: ClassVar[str] = "values"
     region: Region = Region.AUTO
     lungs_in_exports: bool = False  # whether to look for lungs in an 8-bit scan too
 
@@ -34,7 +35,7 @@ class Gauge(ABC):
         """One value for each variable, the same for any number of threads."""
 
     @abstractmethod
-    def locate(self, view: View, names: Sequence[str], jobs: int) -> Mapping[str, Drawing]: ...
+    def locate(self, view: View, names: Sequence[str], jobs: int, every_slice: bool) -> Mapping[str, Drawing]: ...
 
     @property
     def reads_whole(self) -> bool:

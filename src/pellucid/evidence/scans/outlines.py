@@ -23,8 +23,10 @@ def edges(binary: np.ndarray) -> list[np.ndarray]:
     left, top, across, down = cv2.boundingRect(binary.astype(np.uint8))
     if not across:
         return []
-    fine = binary[top : top + down, left : left + across].repeat(4, axis=0).repeat(4, axis=1)
-    return [(points + 0.5) / 4 - 0.5 + (left, top) for points in borders(fine)]
+    zoom = 4 if across * down < 100 * 100 else 2
+    part = binary[top : top + down, left : left + across].astype(np.uint8)
+    fine = cv2.resize(part, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
+    return [(points + 0.5) / zoom - 0.5 + (left, top) for points in borders(fine)]
 
 
 def bounds(region: np.ndarray) -> tuple[slice, ...]:

@@ -55,6 +55,16 @@ class ScanSource(Source):
         return self.gauge.observer
 
     @property
+    def account(self) -> str:
+        return f"{len(self.names)} {self.gauge.values_in_words} were computed in {self.region_in_words}."
+
+    @property
+    def region_in_words(self) -> str:
+        if self.form.found is Region.LUNGS:
+            return "the lungs, which were found automatically where no mask was given"
+        return "each case's given outline" if self.form.found is Region.MASK else "the whole image"
+
+    @property
     def follows_outline(self) -> bool:
         return self.gauge.region is Region.MASK
 
@@ -102,10 +112,12 @@ class ScanSource(Source):
         return ""
 
     def locate(self, subject: Subject, observed: Measurement, names: Sequence[str]) -> Mapping[str, Place]:
-        return self.gauge.locate(self.gauge.view(subject), names, subject.jobs)
+        return self.gauge.locate(self.gauge.view(subject), names, subject.jobs, subject.every_slice)
 
     def picture(self, subject: Subject, places: Sequence[Place]) -> Picture:
-        return scan_picture(self.gauge.view(subject), [place for place in places if isinstance(place, Drawing)])
+        return scan_picture(
+            self.gauge.view(subject), [place for place in places if isinstance(place, Drawing)], subject.every_slice
+        )
 
     def audits(self) -> Sequence[Audit]:
         return (STEADINESS, BORDER) if self.follows_outline else (STEADINESS,)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from pellucid.papers.tables import published
 from pellucid.papers.tables.published import BACKBONES, DATA_SETS
 from pellucid.papers.tables.runs import Result, Run, ScanRun, SkinRun
 from pellucid.reading.datasets.dermoscopy import PAPER_CONCEPTS
-from pellucid.workflows.reproducing import published
 
 _METHODS = {"black-box": None, "baseline": "um", "coherent": "umc"}
 _INPUTS = ("raw", "segmenter", "manual")

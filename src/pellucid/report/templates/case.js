@@ -4,6 +4,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const rows = [...document.querySelectorAll("[data-part]")];
 const marks = new Map();
+const redraws = [];
 const binary = data.classes.length === 2;
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
@@ -30,22 +31,6 @@ function decide(given) {
   return { effects, favoured, rival, score, threshold, chosen, probabilities: softmax(scores), baseline: contrast(data.baselines), parts: effects.map(contrast) };
 }
 
-function smallestFlip(now) {
-  let fewest = null;
-  for (const rival of [...data.classes.keys()].filter((label) => label !== now.chosen)) {
-    const lead = (effects) => effects[rival] - effects[now.chosen];
-    const moves = data.evidence.map(({ choices }, at) => {
-      const gains = choices.map((choice) => lead(choice.effects) - lead(now.effects[at]));
-      return { at, mark: gains.indexOf(Math.max(...gains)), gain: Math.max(...gains) };
-    });
-    const tried = new Map(marks);
-    const useful = moves.filter((move) => move.gain > 0).sort((a, b) => b.gain - a.gain);
-    const last = useful.findIndex((move) => decide(tried.set(move.at, move.mark)).chosen !== now.chosen);
-    if (last >= 0 && (!fewest || last + 1 < fewest.moves.length)) fewest = { moves: useful.slice(0, last + 1), chosen: decide(tried).chosen };
-  }
-  return fewest;
-}
-
 function drawWaterfall(now) {
   let reached = now.baseline;
   const steps = rows.map((row) => {
@@ -69,48 +54,14 @@ function drawWaterfall(now) {
   }
 }
 
-function drawCorrections(now) {
-  const shares = softmax(now.parts.map((part) => (now.chosen === now.favoured ? part : -part)));
-  for (const row of rows) row.querySelector(".share")?.replaceChildren(Math.round(100 * shares[row.dataset.part]));
-  for (const id of ["changed", "reset", "uncorrected"]) byId(id).hidden = marks.size === 0 && !("always" in byId(id).dataset);
-  const flip = smallestFlip(now);
-  const words = (move) => `${data.evidence[move.at].name} ${data.evidence[move.at].choices[move.mark].words}`;
-  byId("flip").textContent = flip
-    ? `The smallest change that would make it ${data.classes[flip.chosen]}: mark ${flip.moves.map(words).join("; mark ")}.`
-    : "No correction of the concepts would change this decision.";
-}
-
 function draw() {
   const now = decide(marks);
-  byId("prediction").textContent = data.classes[now.chosen];
-  byId("probability").textContent = percent(now.probabilities[now.chosen]);
   byId("favoured").textContent = data.classes[now.favoured];
   byId("rival").textContent = data.classes[now.rival];
   byId("score").dataset.exact = now.score;
-  byId("near").hidden = Math.abs(now.score - now.threshold) >= data.reviewMargin;
   byId("threshold").textContent = signed(now.threshold);
-  byId("rule").textContent = binary
-    ? `The model calls ${data.classes[1]} from a probability of ${percent(softmax([0, data.threshold])[1])}; here that probability is ${percent(now.probabilities[1])}.`
-    : data.classes.map((name, label) => `${name} ${percent(now.probabilities[label])}`).join(" · ");
   drawWaterfall(now);
-  if (byId("flip")) drawCorrections(now);
+  const shares = softmax(now.parts.map((part) => (now.chosen === now.favoured ? part : -part)));
+  for (const row of rows) row.querySelector(".share")?.replaceChildren(Math.round(100 * shares[row.dataset.part]));
+  for (const redraw of redraws) redraw(now);
 }
-
-for (const row of rows) {
-  row.querySelector("select")?.addEventListener("change", ({ target }) => {
-    if (target.value) marks.set(Number(row.dataset.part), target.selectedIndex - 1);
-    else marks.delete(Number(row.dataset.part));
-    draw();
-  });
-}
-
-function undoCorrections() {
-  marks.clear();
-  for (const select of document.querySelectorAll("select")) select.value = "";
-  draw();
-}
-
-byId("reset")?.addEventListener("click", undoCorrections);
-// A browser restores a reloaded page's choices without telling the script.
-addEventListener("pageshow", undoCorrections);
-draw();

@@ -75,7 +75,7 @@ class PhotoConceptLearner(SourceLearner):
         maps, pooled = trained.response.maps, trained.response.pooled
         calibrate_concepts(network, pooled.numpy(), truth, graded_columns(variables))
         values, layer = network.read(maps, pooled).values.double().numpy(), None
-        variables = with_reliability(variables, truth, pooled.numpy())
+        variables = with_reliability(variables, truth, network.read(maps, pooled).concept_logits.sigmoid().numpy())
         if bounded:
             values = decoded(variables, values)
         else:

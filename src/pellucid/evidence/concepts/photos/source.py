@@ -53,6 +53,13 @@ class PhotoConcepts(Source):
         return self.extractor.observer(self.design.views)
 
     @property
+    def account(self) -> str:
+        return (
+            f"The concepts ({', '.join(concept.name for concept in self.concepts)}) were read from maps over the "
+            f"features of {' and '.join(self.design.backbones)}, averaged over {self.design.views} view(s)."
+        )
+
+    @property
     def history(self) -> list[Record]:
         return self.records
 
@@ -132,7 +139,7 @@ def _picture(framed: Framed, design: Design) -> Picture:
     name = "the given mask" if design.masking is Masking.GIVEN else "the lesion, found automatically"
     left, top, right, bottom = framed.box
     whole = (bottom - top, right - left) == framed.pixels.shape[:2]
-    caption = "" if whole else "The model reads the square that is not dimmed."
-    shown = framed.pixels // 2
-    shown[top:bottom, left:right] = framed.pixels[top:bottom, left:right]
-    return Picture({0: shown}, region={0: outlines}, region_name=name if outlines else "", caption=caption)
+    read = np.array([(left, top), (right, top), (right, bottom), (left, bottom)]) - 0.5
+    caption = "" if whole else "The model reads the blue square."
+    region = {0: outlines if whole else [*outlines, read]}
+    return Picture({0: framed.pixels}, region=region, region_name=name if outlines else "", caption=caption)

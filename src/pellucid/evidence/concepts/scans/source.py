@@ -36,7 +36,7 @@ class CueGauge(Gauge):
     def measure(self, view: View, jobs: int) -> np.ndarray:
         return cues(view.volume, view.inside)
 
-    def locate(self, view: View, names: Sequence[str], jobs: int) -> Mapping[str, Drawing]:
+    def locate(self, view: View, names: Sequence[str], jobs: int, every_slice: bool) -> Mapping[str, Drawing]:
         """No cue is shown on its own."""
         return {}
 
@@ -54,6 +54,13 @@ class ScanConcepts(Source):
     @property
     def observer(self) -> Observer:
         return self.cues.observer
+
+    @property
+    def account(self) -> str:
+        return (
+            f"The concepts ({', '.join(concept.name for concept in self.concepts)}) were predicted by ridge regression "
+            f"from {len(self.cues.names)} cues of shape and intensity in {self.cues.region_in_words}."
+        )
 
     @property
     def follows_outline(self) -> bool:

@@ -60,14 +60,16 @@ class PaperFeatures:
         depth, grey = grey_slices(volume, self.size)
         return over_slices(lambda index: slice_features(grey(index)), depth, jobs).mean(axis=0)
 
-    def locate(self, volume: Volume, region: np.ndarray | None, columns: Sequence[int], jobs: int) -> list[Drawing]:
+    def locate(
+        self, volume: Volume, region: np.ndarray | None, columns: Sequence[int], jobs: int, every_slice: bool
+    ) -> list[Drawing]:
         """On the scan's own grid, whatever size it was read at."""
         depth, grey = grey_slices(volume, self.size)
         by_slice, own_depth = over_slices(lambda index: slice_features(grey(index)), depth, jobs), len(volume.voxels)
         nearest_own = ((np.arange(depth) + 0.5) * own_depth / depth).astype(int)
         shares = [np.bincount(nearest_own, shares_of(by_slice[:, at], np.ones(depth)), own_depth) for at in columns]
         contours: list[dict[int, list[np.ndarray]]] = [{} for _ in columns]
-        for index in slices_to_draw(shares[:MOST_DRAWN], np.arange(own_depth)):
+        for index in range(own_depth) if every_slice else slices_to_draw(shares[:MOST_DRAWN], np.arange(own_depth)):
             frame = grey(int((index + 0.5) * depth / own_depth))
             planes, cuts = planes_and_cuts(frame)
             zoom = np.divide(volume.voxels.shape[:0:-1], frame.shape[::-1])

@@ -39,7 +39,9 @@ class TissueFeatures:
         joined = [for_mean.sum(axis=0), for_max.max(axis=0), by_slice.sum(axis=0) * section.slice_step]
         return np.stack(joined)[_positions(volume.intensity)]
 
-    def locate(self, volume: Volume, region: np.ndarray | None, columns: Sequence[int], jobs: int) -> list[Drawing]:
+    def locate(
+        self, volume: Volume, region: np.ndarray | None, columns: Sequence[int], jobs: int, every_slice: bool
+    ) -> list[Drawing]:
         section = Section(volume, region)
         depth, first = len(volume.voxels), section.box[0].start
         by_slice = np.pad(section.quantities(jobs), ((first, depth - section.box[0].stop), (0, 0), (0, 0)))
@@ -47,7 +49,8 @@ class TissueFeatures:
         wanted = [columns_for(volume.intensity)[at] for at in columns]
         shares = [shares_of(_parts(*weighted, column), counted) for column in wanted]
         contours: list[dict[int, list[np.ndarray]]] = [{} for _ in wanted]
-        for index in slices_to_draw(shares[:MOST_DRAWN], np.flatnonzero(counted)):
+        slices = np.flatnonzero(counted)
+        for index in slices.tolist() if every_slice else slices_to_draw(shares[:MOST_DRAWN], slices):
             binaries = section.binary_images(index - first)
             for column, found in zip(wanted[:MOST_DRAWN], contours, strict=False):
                 deciding = _deciding(borders(binaries[column.filter]), QUANTITIES[column.quantity].name)

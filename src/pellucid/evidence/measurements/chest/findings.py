@@ -51,6 +51,8 @@ def notes(volume: Volume, lungs: Lungs) -> tuple[str, ...]:
             said.append(
                 "The window shows soft tissue as white, so ground glass may be overstated or pass for consolidation."
             )
+    if not volume.geometry.has_orientation:
+        said.append("The file gives no orientation. With the spine down, the right lung is taken to lie on the left.")
     for name, label in (("right", RIGHT), ("left", LEFT)):
         if not any(label in part for part in lungs.labels):
             said.append(f"No {name} lung is outlined, so its involvement reads 0%.")

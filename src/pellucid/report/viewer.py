@@ -1,0 +1,141 @@
+"""What templates/viewer.js shows: a scan or a photograph, and each piece of evidence's place in it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pellucid.core.drawings import Drawing
+from pellucid.core.places import Heatmap, Picture, Place
+from pellucid.report.frames import address_of, frame_addresses
+from pellucid.report.marks import UNITS, layer_of, map_outlines, path_of, shadow_of
+from pellucid.report.narrative import runs_in_words
+
+WINDOWS = {"Lung": (-1350, 150), "Soft tissue": (-160, 240), "Bone": (-500, 1300)}
+_TOWARDS = ("RL", "AP", "FH")  # each of the patient's axes, from its low end to its high
+_MARKS_BUDGET = 2_600_000  # characters, shared among the evidence
+_SMALL_FRAME = 200
+_LUNG_BELOW_HU, _LEAST_LUNG_SHARE = -500, 0.1
+
+
+def picture_data(picture: Picture) -> dict[str, Any]:
+    frames, loss = frame_addresses(picture.frames)
+    height, width = next(iter(picture.frames.values())).shape[:2]
+    left, top = picture.origin
+    down, across = picture.pixel_mm or (1, 1)
+    whole = (left, top, left + width, top + height)
+    return {
+        "photo": picture.geometry is None,
+        "bounds": [edge * UNITS for edge in whole],
+        "focus": [edge * UNITS for edge in picture.focus or whole],
+        "stretch": down / across,
+        "unitMm": picture.pixel_mm and across / UNITS,
+        "depth": picture.depth,
+        "frames": frames,
+        "labels": {at: _slice_label(picture, at) for at in picture.frames},
+        "region": {at: path_of(found, True, _tolerance(picture)) for at, found in picture.region.items()},
+        "sides": _sides(picture),
+        "overview": _overview(picture),
+        "notes": [note for note in (picture.caption, loss) if note],
+        **_windows(picture),
+    }
+
+
+def places_data(places: Sequence[Place | None], picture: Picture) -> list[dict[str, Any]]:
+    """The weightiest first. What one leaves of its share of the budget passes to the rest."""
+    entries, budget = [], _MARKS_BUDGET
+    for number, place in enumerate(places):
+        entry: dict[str, Any] = {"layers": {}, "shares": None, "caption": "It has no place in the image."}
+        if isinstance(place, Heatmap):
+            strong, faint = map_outlines(place)
+            caption = "The solid line holds where the model finds this most, and the dotted line a trace of it."
+            entry |= {"layers": {0: (strong, "", faint)}, "caption": caption if faint else "The model finds none."}
+        elif place is not None:
+            entry = _drawing_data(place, picture, budget // min(len(places) - number, 3))
+            budget -= sum(len(path) for layer in entry["layers"].values() for path in layer)
+        entries.append(entry)
+    return entries
+
+
+def _drawing_data(drawing: Drawing, picture: Picture, budget: int) -> dict[str, Any]:
+    marked = {int(at) for at, _ in drawing.marks()}
+    layers: dict[int, tuple[str, str]] = {}
+    for at in sorted(marked & picture.frames.keys(), key=lambda at: -drawing.slice_shares[at]):
+        if budget <= 0 and layers:
+            break
+        layers[at] = layer_of(drawing, at, _tolerance(picture))
+        budget -= sum(map(len, layers[at]))
+    missing = [at + 1 for at in sorted({*drawing.undrawn(), *(marked - layers.keys())})]
+    return {
+        "layers": layers,
+        "shares": drawing.slice_shares.round(5).tolist(),
+        "caption": drawing.caption,
+        "shadow": shadow_of(drawing) if picture.depth > 1 else "",
+        "missing": f"It is also in slices {runs_in_words(missing)}, where this page does not draw it."
+        if missing
+        else "",
+    }
+
+
+def _tolerance(picture: Picture) -> float:
+    return 0.0 if max(next(iter(picture.frames.values())).shape[:2]) <= _SMALL_FRAME else 0.45
+
+
+def _slice_label(picture: Picture, at: int) -> str:
+    geometry = picture.geometry
+    parts = [f"Slice {at + 1} of {picture.depth}"] if picture.depth > 1 else []
+    if geometry and (source := geometry.source_of(at)):
+        parts += [f"DICOM image {source.instance_number}"] if source.instance_number is not None else []
+        parts += [f"frame {source.frame}"] if source.frame else []
+    if geometry and geometry.has_orientation:
+        height, width = picture.frames[at].shape
+        middle = geometry.to_patient((at, picture.origin[1] + (height - 1) / 2, picture.origin[0] + (width - 1) / 2))
+        axis = int(np.abs(np.cross(geometry.affine[:3, 1], geometry.affine[:3, 2])).argmax())
+        parts.append(f"{'xyz'[axis]} = {middle[axis]:.1f} mm")
+    return ", ".join(parts)
+
+
+def _sides(picture: Picture) -> list[str] | None:
+    """The letters at the top and bottom, at the left and right, and beyond the first and last slices."""
+    if picture.geometry is None or not picture.geometry.has_orientation:
+        return None
+    letters: list[str] = []
+    for direction in picture.geometry.affine[:3, [1, 2, 0]].T:
+        axis = int(np.abs(direction).argmax())
+        letters += _TOWARDS[axis] if direction[axis] > 0 else _TOWARDS[axis][::-1]
+    return letters
+
+
+def _windows(picture: Picture) -> dict[str, Any]:
+    """Each window's brightness for every byte, and the one to start in."""
+    if picture.hounsfield is None:
+        return {"windows": {}, "window": None}
+    tables = {
+        name: " ".join(f"{level:.3f}" for level in np.clip((picture.hounsfield - low) / (high - low), 0, 1))
+        for name, (low, high) in WINDOWS.items()
+    }
+    frames = list(picture.frames.values())
+    middle = picture.hounsfield[frames[len(frames) // 2]]
+    return {
+        "windows": tables,
+        "window": "Lung" if (middle < _LUNG_BELOW_HU).mean() > _LEAST_LUNG_SHARE else "Soft tissue",
+    }
+
+
+def _overview(picture: Picture) -> dict[str, Any] | None:
+    """Across the slices, averaged through the middle half of what is shown first."""
+    numbers, geometry = sorted(picture.frames), picture.geometry
+    if len(numbers) < 2 or geometry is None:
+        return None
+    top, bottom = (
+        np.subtract(picture.focus[1::2], picture.origin[1]) if picture.focus else (0, len(picture.frames[numbers[0]]))
+    )
+    rows = slice(int(top + (bottom - top) / 4), int(bottom - (bottom - top) / 4) + 1)
+    lines = np.array([picture.frames[at][rows].mean(axis=0) for at in numbers])
+    nearest = np.abs(np.arange(numbers[-1], numbers[0] - 1, -1)[:, None] - numbers).argmin(axis=1)
+    spacing = geometry.spacing
+    return {
+        "image": address_of(np.rint(lines[nearest]).astype(np.uint8)),
+        "sliceUnits": spacing and UNITS * spacing[0] / spacing[2],
+        "title": "Coronal overview" if geometry.plane == "axial" else "Overview across the slices",
+    }
