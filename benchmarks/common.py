@@ -7,6 +7,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+# Designs were tried on seeds 0 to 2.
+FRESH_SEEDS = (11, 12, 13)
+
 
 def data_folder() -> Path:
     named = sys.argv[1] if len(sys.argv) > 1 else os.environ.get("PELLUCID_DATA")

@@ -8,7 +8,7 @@ from scipy.ndimage import binary_dilation, binary_erosion
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.common import data_folder
+from benchmarks.common import FRESH_SEEDS, data_folder
 from pellucid.core.cases import Cohort
 from pellucid.core.images import Intensity, Volume
 from pellucid.evidence.concepts.scans import catalogue
@@ -23,8 +23,6 @@ from pellucid.settings.reading import ReadOptions
 from pellucid.validation.folds import grouped_folds
 from pellucid.validation.metrics import intraclass_correlation
 
-# The cues were designed on seeds 0 to 2.
-FRESH_SEEDS = (11, 12, 13)
 # Each graded concept, and its column in readers.csv.
 GRADES = {
     "spiculation": "spiculation",
@@ -96,7 +94,7 @@ def report_agreement(folder: Path, cohort: Cohort, cues: np.ndarray, truth: np.n
             figures = f"with the other readers {model:.3f} (one radiologist {one:.3f}), with the panel {panel:.3f}"
         else:
             figures = f"AUC {np.mean([roc_auc_score(truth[rated, at], read[rated, at]) for read in runs]):.3f}"
-        families = leading_families(reader, cue_names(Intensity.HOUNSFIELD, False), at)
+        families = leading_families(reader, cue_names(Intensity.HOUNSFIELD, False), at, name)
         print(f"{name}: {figures}; draws {' and '.join(families)}")
 
 

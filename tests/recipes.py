@@ -1,12 +1,15 @@
 """Small data and settings that several test modules share."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 
+import pellucid
 from pellucid.core.decision import DecisionRule
 from pellucid.core.explanation import Choice, ConceptReading, Evidence, Explanation
 from pellucid.core.variables import Kind, Variable
+from pellucid.model.heads import LinearHead
 from pellucid.synthetic.chests import save_scan
 
 SMALL_NETWORK = {"backbone": "resnet18.a1_in1k", "masking": "given", "losses": {"mapping": 0}}
@@ -67,3 +70,19 @@ def with_columns(sheet, name, **columns):
     for number, row in enumerate(rows):
         row |= {column.replace("concept_", "concept:"): make(number, row) for column, make in columns.items()}
     return write_sheet(sheet.with_name(name), [list(rows[0]), *(row.values() for row in rows)])
+
+
+def model_of(data, *names):
+    """A model of measurements whose head reads just these, with the sign that suits a size."""
+    model = pellucid.train(data, evidence="measurements")
+    columns = np.array([model.classifier.itemiser.columns[name].start for name in names])
+    count = len(names)
+    head = LinearHead(
+        columns,
+        np.zeros(count, bool),
+        np.zeros(count),
+        np.ones(count),
+        np.tile([0, 0.1], (count, 1)),
+        np.array([0, -1.0]),
+    )
+    return replace(model, classifier=replace(model.classifier, head=head))

@@ -9,7 +9,7 @@ import pellucid
 from pellucid.synthetic.chests import make_chest, save_scan
 from tests.reading.dicom_files import ORIGIN, make_series, save
 from tests.reading.dicom_files import SPACING as DICOM_SPACING
-from tests.recipes import SPACING, make_nodule, write_sheet
+from tests.recipes import SPACING, make_nodule, model_of, write_sheet
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,8 @@ def test_a_model_remembers_its_regions_and_its_evidence_names_them(organs, tmp_p
     assert "--rois" in failure.reason
 
 
-def test_a_caliper_is_as_long_in_the_patient_as_its_value_and_leads_to_its_source_image(nodule_model, tmp_path):
+def test_a_caliper_is_as_long_in_the_patient_as_its_value_and_leads_to_its_source_image(nodules, tmp_path):
+    nodule_model = model_of(nodules, "lesion.mean_diameter")
     voxels, mask = make_nodule(77, large=True)
     files = make_series(voxels)
     affine = np.diag([-DICOM_SPACING[2], -DICOM_SPACING[1], DICOM_SPACING[0], 1])
@@ -61,10 +62,10 @@ def test_a_caliper_is_as_long_in_the_patient_as_its_value_and_leads_to_its_sourc
     nibabel.Nifti1Image(mask.astype(np.uint8).T, affine).to_filename(tmp_path / "mask.nii")
     report = nodule_model.explain(save(files[::-1], tmp_path / "scan"), mask=tmp_path / "mask.nii")
     part = next(part for part in report.to_dict()["contributions"] if "calipers" in part)
-    (caliper,) = part["calipers"]
-    start, end = np.array(caliper["patient"])
+    caliper, ends = part["calipers"][0], np.array([caliper["patient"] for caliper in part["calipers"]])
+    start = ends[0, 0]
     source = files[caliper["slice"] - 1]
-    assert np.linalg.norm(end - start) == pytest.approx(part["value"], rel=1e-3)
+    assert np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1).mean() == pytest.approx(part["value"], rel=1e-3)
     assert start[2] == pytest.approx(source.ImagePositionPatient[2])
     assert report.picture.geometry.source_of(caliper["slice"] - 1).uid == source.SOPInstanceUID
 

@@ -4,10 +4,14 @@ import gdcm
 import numpy as np
 import pydicom
 from pydicom.dataset import Dataset, FileMetaDataset
+from scipy.spatial.transform import Rotation
 
 VOXELS = np.random.default_rng(0).integers(-1000, 900, (8, 32, 40)).astype(np.int16)
 SPACING = (2.5, 0.8, 0.6)
 ORIGIN = (-10.0, 20.0, -100.0)
+UPRIGHT = np.eye(3)
+OBLIQUE = Rotation.from_euler("xyz", (17, -11, 25), degrees=True).as_matrix()
+UPSIDE_DOWN = np.diag([-1.0, 1.0, -1.0])
 
 
 def make_slice(pixels, position, slope=1, intercept=-1024, **tags):
@@ -50,3 +54,43 @@ def recode(path, syntax):
     writer.SetFile(reader.GetFile())
     writer.SetImage(change.GetOutput())
     assert writer.Write()
+
+
+def make_study(voxels, rotation=UPRIGHT, **tags):
+    """A series that other DICOM objects can refer to, turned in the patient by `rotation`."""
+    shared = {"StudyInstanceUID": "1.2.4", "FrameOfReferenceUID": "1.2.5", "SliceThickness": SPACING[0], **tags}
+    orientation = [round(float(value), 6) for value in rotation[:, :2].T.ravel()]
+    return [
+        make_slice(
+            pixels,
+            ORIGIN + rotation[:, 2] * at * SPACING[0],
+            ImageOrientationPatient=orientation,
+            InstanceNumber=len(voxels) - at,
+            **shared,
+        )
+        for at, pixels in enumerate(voxels)
+    ]
+
+
+def structure_set(files, structures):
+    """`structures` holds, by name, contours as a slice's position in `files` and (column, row) points."""
+    file = Dataset()
+    file.file_meta = FileMetaDataset()
+    file.file_meta.TransferSyntaxUID = pydicom.uid.ExplicitVRLittleEndian
+    file.SOPClassUID, file.SOPInstanceUID, file.Modality = pydicom.uid.RTStructureSetStorage, "1.2.9", "RTSTRUCT"
+    file.StructureSetROISequence, file.ROIContourSequence = [], []
+    for number, (name, contours) in enumerate(structures.items(), start=1):
+        named, drawn = Dataset(), Dataset()
+        named.ROINumber, named.ROIName = number, name
+        named.ReferencedFrameOfReferenceUID = files[0].FrameOfReferenceUID
+        drawn.ReferencedROINumber, drawn.ContourSequence = number, []
+        for at, points in contours:
+            axes = np.reshape(files[at].ImageOrientationPatient, (2, 3)).astype(float)
+            placed = np.array(files[at].ImagePositionPatient, float) + np.multiply(points, SPACING[:0:-1]) @ axes
+            contour = Dataset()
+            contour.ContourGeometricType, contour.NumberOfContourPoints = "CLOSED_PLANAR", len(points)
+            contour.ContourData = placed.round(4).ravel().tolist()
+            drawn.ContourSequence.append(contour)
+        file.StructureSetROISequence.append(named)
+        file.ROIContourSequence.append(drawn)
+    return file

@@ -13,6 +13,7 @@ def amount(value: float, unit: str = "") -> str:
 
 
 def span(low: float, high: float, unit: str = "") -> str:
+    low = 0 if abs(low) < abs(high) / 1000 else low  # its digits would claim more than the other end's
     return amount(high, unit) if amount(low) == amount(high) else f"{amount(low)} to {amount(high, unit)}"
 
 

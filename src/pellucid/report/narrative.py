@@ -118,8 +118,12 @@ def paragraph(explanation: Explanation) -> str:
         steps = (f"{lower_first(item.variable.title)} is {item.condition}" for item in path)
         return " ".join([*sentences, f"The tree's path: {'; then '.join(steps)}."])
     measured = _weightiest([part for part in parts if not part.evidence.is_yes_no and part.contribution])
-    marked = [part for part in measured[_MOST_MENTIONED:] if part.evidence.concept and part.evidence.concept.corrected]
-    sentences += [_value_sentence(explanation, part) for part in (*measured[:_MOST_MENTIONED], *marked)]
+    mentioned = [part for part in measured[1:_MOST_MENTIONED] if abs(part.contribution) >= 2 * _WORTH_A_MENTION]
+    marked = [part for part in measured[1:] if part.evidence.concept and part.evidence.concept.corrected]
+    sentences += [
+        _value_sentence(explanation, part)
+        for part in {part.name: part for part in (*measured[:1], *mentioned, *marked)}.values()
+    ]
     if yes_no := [part for part in parts if part.evidence.is_yes_no]:
         sentences += _concept_sentences(explanation, yes_no)
     return " ".join(sentences)

@@ -63,6 +63,6 @@ class CaseReport(Explanation):
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and script apart from the notebook's.
-        style = "width: 100%; height: 60rem; border: 0"
+        style, sandbox = "width: 100%; height: 60rem; border: 0", "allow-scripts allow-downloads"
         page = html.escape(self.to_html())
-        return f'<iframe title="Case report" sandbox="allow-scripts allow-downloads" style="{style}" srcdoc="{page}"></iframe>'
+        return f'<iframe title="Case report" sandbox="{sandbox}" style="{style}" srcdoc="{page}"></iframe>'

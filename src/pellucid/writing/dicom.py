@@ -26,7 +26,10 @@ _SCHEME = "99PELLUCID"
 _LONGEST_TEXT = 64
 _UNITS = {"mm": "mm", "mm²": "mm2", "mm³": "mm3", "mL": "mL", "%": "%", "HU": "[hnsf'U]", "HU per mm": "[hnsf'U]/mm"}
 # An anonymiser may have dropped these, which must be present and may be empty.
-_MAY_BE_EMPTY = ["PatientID", "PatientName", "PatientBirthDate", "PatientSex", "AccessionNumber", "StudyID", "StudyDate", "StudyTime", "ReferringPhysicianName"]
+_MAY_BE_EMPTY = (
+    *("PatientID", "PatientName", "PatientBirthDate", "PatientSex"),
+    *("AccessionNumber", "StudyID", "StudyDate", "StudyTime", "ReferringPhysicianName"),
+)
 
 
 def dicom_files(

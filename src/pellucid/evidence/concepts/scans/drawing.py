@@ -17,9 +17,19 @@ from pellucid.evidence.measurements.survey import Survey, survey
 
 # A second family is drawn where it carries at least this much of what the first does.
 _RUNNER_UP = 0.55
+# The family that a concept's name speaks of is drawn alone, where the reader does lean on it.
+_NAMED_BY = {
+    "spikes": ("spic", "spik"),
+    "notches": ("lobul", "notch"),
+    "blur": ("margin", "sharp", "defined"),
+    "density": ("solid", "glass", "texture"),
+    "elongation": ("round", "spher"),
+    "calcium": ("calci",),
+}
+_LEANS = 0.1  # of the variance that all the families carry
 
 
-def leading_families(reader: Reader, names: Sequence[str], output: int) -> tuple[str, ...]:
+def leading_families(reader: Reader, names: Sequence[str], output: int, concept: str = "") -> tuple[str, ...]:
     """The family that carries most of the output's variance, and any close second. None where nothing was learnt."""
     shares: dict[str, float] = {}
     for name, share in zip(names, reader.shares[:, output], strict=True):
@@ -28,13 +38,16 @@ def leading_families(reader: Reader, names: Sequence[str], output: int) -> tuple
     first, second = sorted(shares, key=lambda family: -shares[family])[:2]
     if shares[first] <= 0:
         return ()
+    for family, stems in _NAMED_BY.items():
+        if any(stem in concept.casefold() for stem in stems) and shares.get(family, 0) >= _LEANS * sum(shares.values()):
+            return (family,)
     # Size goes with most things, and shows nothing of any of them.
     return (first, second) if shares[second] >= _RUNNER_UP * shares[first] and second != "size" else (first,)
 
 
-def draw(volume: Volume, inside: np.ndarray, reader: Reader, output: int) -> Drawing:
+def draw(volume: Volume, inside: np.ndarray, reader: Reader, output: int, concept: str = "") -> Drawing:
     found, box = survey(volume, inside)
-    families = leading_families(reader, cue_names(volume.intensity, len(inside) == 1), output)
+    families = leading_families(reader, cue_names(volume.intensity, len(inside) == 1), output, concept)
     if not families:
         return marks.nothing(found, box, "The ratings gave nothing to learn of this concept")
     drawings = [_MARKS[family](found, box) for family in families]

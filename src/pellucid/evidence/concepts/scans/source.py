@@ -74,7 +74,9 @@ class ScanConcepts(Source):
     def locate(self, subject: Subject, observed: Measurement, names: Sequence[str]) -> Mapping[str, Place]:
         view, values = self.cues.gauge.view(subject), self.read(subject.case, observed).values
         return {
-            concept.name: draw(view.volume, view.inside, self.reader, columns.start + int(values[columns].argmax()))
+            concept.name: draw(
+                view.volume, view.inside, self.reader, columns.start + int(values[columns].argmax()), concept.name
+            )
             for concept, columns in zip(self.concepts, column_slices(self.concepts), strict=True)
             if concept.name in names
         }

@@ -1,0 +1,78 @@
+"""On LIDC's nodules: each kind of evidence's accuracy, calcified nodules, and one pixel of the outline."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import binary_dilation, binary_erosion, generate_binary_structure
+from sklearn.metrics import roc_auc_score
+
+import pellucid
+from benchmarks.common import FRESH_SEEDS, data_folder
+from pellucid.evidence.subject import Subject
+from pellucid.validation.folds import grouped_folds
+from pellucid.writing.nifti import label_map_bytes
+
+MOVES = {
+    "a cross within each slice": generate_binary_structure(2, 1)[None],
+    "a square within each slice": np.ones((1, 3, 3), bool),
+}
+
+
+def cross_validated(sheet: Path, **options: object) -> None:
+    runs = [pellucid.crossval(sheet, seed=seed, **options) for seed in FRESH_SEEDS]
+    auc, balanced = (np.mean([run.metrics[name].value for run in runs]) for name in ("auc", "balanced_accuracy"))
+    said = [pair for run in runs for pair in zip(run.cases, run.explanations, strict=True)]
+    contours = np.mean([any(item.variable.source == "contours" for item in found.evidence) for _, found in said])
+    most = max(sum(any(item.effects) for item in found.evidence) for _, found in said)
+    print(f"{sheet.name} {options}: AUC {auc:.3f}, balanced accuracy {balanced:.3f}, at most {most} weighed")
+    print(f"  contours in {contours:.0%}; sent for review {np.mean([found.review for _, found in said]):.1%}")
+    calcified = [found for case, found in said if case.concepts.get("calcification") and case.label == "benign"]
+    if calcified:
+        print(
+            f"  benign and calcified, called benign: {np.mean([found.prediction == 'benign' for found in calcified]):.1%}"
+        )
+
+
+def borders(sheet: Path) -> None:
+    """The masks are changed here, apart from the model's own test, and decided as new files."""
+    cohort = pellucid.read_data(sheet)
+    for name, structure in MOVES.items():
+        changed, unflagged = np.zeros((2, 2))
+        for fitted, held in grouped_folds(cohort, 5, FRESH_SEEDS[0]):
+            model, cases = pellucid.train(cohort.take(fitted)), cohort.take(held).cases
+            drawn = model.predict(cases)
+            for at, move in enumerate((binary_erosion, binary_dilation)):
+                with tempfile.TemporaryDirectory() as folder:
+                    moved = [_with_mask_moved(case, move, structure, Path(folder)) for case in cases]
+                    flips = [
+                        one
+                        for one, other in zip(drawn, model.predict(moved), strict=True)
+                        if one.prediction != other.prediction
+                    ]
+                changed[at] += len(flips) / len(cohort)
+                unflagged[at] += sum(not one.review for one in flips) / len(cohort)
+        print(
+            f"Eroded and dilated by {name}: changed {np.round(100 * changed, 1)}%, unflagged {np.round(100 * unflagged, 1)}%"
+        )
+
+
+def _with_mask_moved(case, move, structure, folder):
+    subject = Subject(case)
+    inside = move(subject.regions.union, structure)
+    if not inside.any():
+        return case
+    (mask := folder / f"{case.id}.nii.gz").write_bytes(label_map_bytes(inside, subject.volume.geometry))
+    return replace(case, mask=mask)
+
+
+if __name__ == "__main__":
+    folder = data_folder() / "lung-nodules"
+    cohort = pellucid.read_data(folder / "labels.csv")
+    diameters = [float(case.columns["diameter_mm"]) for case in cohort.cases]
+    print(f"The sheet's diameter alone: AUC {roc_auc_score(cohort.targets, diameters):.3f}")
+    cross_validated(folder / "ratings.csv")
+    cross_validated(folder / "labels.csv")
+    cross_validated(folder / "labels.csv", method="contours")
+    borders(folder / "ratings.csv")
