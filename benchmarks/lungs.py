@@ -4,14 +4,13 @@ import csv
 from pathlib import Path
 
 import numpy as np
-from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.linear_model import LogisticRegression, RidgeCV
-from sklearn.metrics import roc_auc_score
+from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
-from benchmarks.common import data_folder
+import pellucid
+from benchmarks.common import FRESH_SEEDS, data_folder
 from pellucid.core.cases import Case
 from pellucid.evidence.measurements.chest.findings import measure
 from pellucid.evidence.scans.lungs.finding import find_lungs
@@ -56,13 +55,23 @@ def severity(folder: Path) -> None:
         cross_val_predict(ridge, table, percents, **folds).clip(0, 100),
         percents,
     )
-    extensive = np.array([row["label"] == "extensive" for row in rows])
-    five = SequentialFeatureSelector(LogisticRegression(), n_features_to_select=5, scoring="neg_log_loss", cv=3)
-    logistic = make_pipeline(FunctionTransformer(np.sqrt), StandardScaler(), five, LogisticRegression())
-    scores = cross_val_predict(logistic, table, extensive, method="decision_function", **folds)
-    print(f"  five findings chosen within each fold: AUC {roc_auc_score(extensive, scores):.3f}")
+    runs = [pellucid.crossval(folder, seed=seed, positive="extensive") for seed in FRESH_SEEDS]
+    most = max(len(said.evidence) for run in runs for said in run.explanations)
+    auc = np.mean([run.metrics["auc"].value for run in runs])
+    print(f"  the default model, five folds: AUC {auc:.3f}, from at most {most} findings")
+
+
+def slices(folder: Path) -> None:
+    """Its five blocks are the folds, whatever the seed."""
+    for options in ({}, {"evidence": "measurements"}):
+        auc = pellucid.crossval(folder, **options).metrics["auc"]
+        model = pellucid.train(folder, **options)
+        figures = pellucid.audit(model, folder, sample=200)["rotation"].figures
+        kept = min(value for name, value in figures.items() if name.endswith("unchanged"))
+        print(f"{folder.name}, from {' and '.join(model.evidence)}: AUC {auc}; kept at the worst angle {kept:.1%}")
 
 
 if __name__ == "__main__":
     outlines(data_folder() / "covid-lungs")
     severity(data_folder() / "covid-severity")
+    slices(data_folder() / "covid-slices")

@@ -30,9 +30,8 @@ def cross_validated(sheet: Path, **options: object) -> None:
     print(f"  contours in {contours:.0%}; sent for review {np.mean([found.review for _, found in said]):.1%}")
     calcified = [found for case, found in said if case.concepts.get("calcification") and case.label == "benign"]
     if calcified:
-        print(
-            f"  benign and calcified, called benign: {np.mean([found.prediction == 'benign' for found in calcified]):.1%}"
-        )
+        right = np.mean([found.prediction == "benign" for found in calcified])
+        print(f"  benign and calcified, called benign: {right:.1%}")
 
 
 def borders(sheet: Path) -> None:
@@ -53,9 +52,7 @@ def borders(sheet: Path) -> None:
                     ]
                 changed[at] += len(flips) / len(cohort)
                 unflagged[at] += sum(not one.review for one in flips) / len(cohort)
-        print(
-            f"Eroded and dilated by {name}: changed {np.round(100 * changed, 1)}%, unflagged {np.round(100 * unflagged, 1)}%"
-        )
+        print(f"Eroded and dilated by {name}: changed {changed.round(3)}, unflagged {unflagged.round(3)}")
 
 
 def _with_mask_moved(case, move, structure, folder):

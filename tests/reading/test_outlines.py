@@ -1,5 +1,7 @@
 """Masks with named parts: RTSTRUCT, DICOM SEG and 3D Slicer's segmentations."""
 
+from dataclasses import replace
+
 import highdicom as hd
 import numpy as np
 import pytest
@@ -50,6 +52,11 @@ def assert_both_parts(path, volume):
         assert np.array_equal(volume.geometry.to_file_grid(regions[name].view(np.uint8))[0], expected)
     with pytest.raises(InputError, match=r"2 parts: 1 'Ring', 2 'GTV-1'"):
         read_regions(path, volume)
+
+
+def blank_like(path):
+    volume = read_volume(Case("grid", path))
+    return replace(volume, voxels=np.full(volume.voxels.shape, 1000, np.int16))
 
 
 def segmentation(files, masks, kind):
@@ -110,14 +117,15 @@ def test_outlines_of_another_scan_are_refused(tmp_path):
 )
 def test_real_segs_give_their_nrrd_twins(real_data, seg, twin):
     folder = real_data("dicom-seg")
-    grid = read_volume(Case("grid", folder / twin))
-    assert np.array_equal(read_labels(folder / seg, grid), read_labels(folder / twin, grid))
+    grid = blank_like(folder / twin)
+    # One twin writes the SEG's padding value, 5, where the SEG has no frame.
+    assert np.array_equal(read_regions(folder / seg, grid).union, read_regions(folder / twin, grid, "1").union)
 
 
 def test_real_overlapping_segments_give_their_nrrd_twins(real_data):
     folder = real_data("dicom-seg")
     for twin in (folder / f"partial_overlaps-{number}.nrrd" for number in (1, 2, 3)):
-        grid = read_volume(Case("grid", twin))
+        grid = blank_like(twin)
         labels = read_labels(twin, grid)
         for label in np.unique(labels[labels > 0]):
             assert np.array_equal(

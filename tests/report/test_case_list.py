@@ -1,5 +1,7 @@
 """Reviewing a cohort."""
 
+from playwright.sync_api import expect
+
 import pellucid
 
 
@@ -12,7 +14,7 @@ def test_the_list_filters_by_error_review_and_subgroup(visit, cohort_pages):
     page, pairs = visit(folder / "report.html"), list(zip(evaluation.cases, evaluation.explanations, strict=True))
     wrong = {case.id for case, said in pairs if case.label != said.prediction}
     assert set(listed(page)[: len(wrong)]) == wrong >= {"8", "9", "30", "31"}
-    page.get_by_label("Result").select_option(label="wrong")
+    page.locator("#filters").get_by_label("Result").select_option(label="wrong")
     assert set(listed(page)) == wrong
     page.get_by_label("Subgroup: site").select_option(label="B")
     assert set(listed(page)) == {case.id for case, _ in pairs if case.id in wrong and case.columns["site"] == "B"}
@@ -32,14 +34,14 @@ def test_a_case_leads_on_in_the_lists_order_and_back_to_its_place(visit, cohort_
     assert page.inner_text("#truth") == "malignant"
     page.go_back()
     assert listed(page) == order
-    page.wait_for_function("cases.querySelector('.visited').getBoundingClientRect().bottom <= innerHeight + 1")
+    expect(page.locator(".visited")).to_be_in_viewport()
     page.locator(".visited a").click()
     for button, name in (("#next", order[-2]), ("#next", order[-1]), ("#previous", order[-2])):
         page.click(button)
         page.wait_for_url(f"**/{name}.html#*")
         assert page.is_visible("#next") == (name != order[-1])
     page.click("#list")
-    page.wait_for_function("document.querySelector('.visited')?.getBoundingClientRect().bottom <= innerHeight + 1")
+    expect(page.locator(".visited")).to_be_in_viewport()
     assert (listed(page), page.inner_text(".visited a")) == (order, order[-2])
 
 

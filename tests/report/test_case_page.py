@@ -57,8 +57,8 @@ def test_grades_levels_and_covariates_add_up_in_the_page_as_in_python(visit, rat
 
 def test_corrections_survive_a_reload_a_saved_copy_and_training(visit, rated_model, rated_nodules, tmp_path):
     report = rated_model.explain(rated_nodules, case="4")
-    page, expected = visit(report.to_html()), report.correct({"bulk": 5, "tiny": False})
-    page.get_by_label("Correct bulk").select_option("5")
+    page, expected = visit(report.to_html()), report.correct({"bulk": 4, "tiny": False})
+    page.get_by_label("Correct bulk").select_option("4")
     page.get_by_label("Correct tiny").select_option("absent")
     page.reload()
     assert score(page) == pytest.approx(expected.score, abs=1e-9)
@@ -66,8 +66,8 @@ def test_corrections_survive_a_reload_a_saved_copy_and_training(visit, rated_mod
     page.click("#reset")
     page.evaluate("localStorage.clear()")
     assert score(visit(copy)) == pytest.approx(expected.score, abs=1e-9)
-    assert (page.get_by_label("Correct bulk").input_value(), page.locator("#viewer svg").count()) == ("5", 1)
-    assert read_rows(table) == [{"id": "4", "concept:bulk": "5", "concept:outline": "", "concept:tiny": "absent"}]
+    assert (page.get_by_label("Correct bulk").input_value(), page.locator("#viewer svg").count()) == ("4", 1)
+    assert read_rows(table) == [{"id": "4", "concept:bulk": "4", "concept:outline": "", "concept:tiny": "absent"}]
     taught = pellucid.train(rated_nodules, method="concepts", covariates="age", corrections=table)
     assert taught.describe() != rated_model.describe()
     assert score(visit(rated_model.explain(rated_nodules, case="6").to_html())) < 0

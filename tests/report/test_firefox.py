@@ -60,7 +60,7 @@ def test_corrections_survive_a_reload_and_are_saved(window, firefox, cohort_page
     click(window, "#reset")
     own = text_of(window, "#score")
     window.execute_script(CHOOSE, ["[aria-label='Correct outline']", 3])
-    window.execute_script(CHOOSE, ["[aria-label='Correct bulk']", 5])
+    window.execute_script(CHOOSE, ["[aria-label='Correct bulk']", 4])
     marked = text_of(window, "#score, #marks")
     window.refresh()
     assert text_of(window, "#score, #marks") == marked

@@ -10,6 +10,7 @@ import numpy as np
 import pydicom
 import pytest
 from matplotlib.path import Path as Outline
+from scipy.spatial import KDTree
 
 import pellucid
 from pellucid.synthetic.chests import make_chest, save_scan
@@ -43,13 +44,9 @@ def drawn_in_page(report, name):
         for ring in filled.split("M")[1:]:
             corners = np.cumsum(np.array(re.findall(r"-?\d+", ring), float).reshape(-1, 2), axis=0) / 10 - 0.5
             outline = Outline(np.vstack([corners, corners[:1]]))
-            near = [
-                outline.contains_points(centres + step)
-                for step in 0.13 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
-            ]
             inside ^= outline.contains_points(centres)
-            rim |= np.any(near, axis=0) & ~np.all(near, axis=0)
-            rim[np.linalg.norm(centres[:, None] - corners, axis=2).min(axis=1) < 0.15] = True
+            along = np.linspace(outline.vertices[:-1], outline.vertices[1:], 200).reshape(-1, 2)
+            rim |= KDTree(along).query(centres)[0] < 0.25  # the page keeps tenths of a pixel, and the maps fifths
         found.append([report.picture.to_patient(int(index), centres[rows]) for rows in (inside & ~rim, inside | rim)])
     return [np.concatenate(part) for part in zip(*found, strict=True)]
 

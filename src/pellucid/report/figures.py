@@ -38,6 +38,7 @@ class Figure:
     name: str
     title: str
     note: str
+    inches: tuple[float, float]
     svg: bytes
     pdf: bytes
 
@@ -93,7 +94,7 @@ def _drawn(
         draw(canvas.add_subplot())
         canvas.savefig(svg, format="svg", metadata={"Date": None})
         canvas.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return Figure(name, title, note, svg.getvalue(), pdf.getvalue())
+    return Figure(name, title, note, size, svg.getvalue(), pdf.getvalue())
 
 
 def _lines(axes: "Axes", curves: Curves, marker: str = "") -> list[Any]:

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from pellucid.core.drawings import Drawing
+from pellucid.core.images import Intensity
 from pellucid.core.regions import LESION
 from pellucid.core.variables import Variable
 from pellucid.evidence.measurements import lesion, region
@@ -70,7 +71,11 @@ class MeasurementGauge(Gauge):
 def _variables(form: ScanForm) -> tuple[Variable, ...]:
     if form.found is Region.LUNGS:
         findings = chest_catalogue.quantities(form.scale.millimetres, not form.one_slice, form.lobes)
-        return tuple(_variable(quantity, LUNGS, form) for quantity in findings)
+        # An export's darkest levels tell more of its window than of emphysema.
+        rough = "emphysema" if form.scale.intensity is Intensity.GREY else None
+        return tuple(
+            _variable(replace(item, plainness=0) if item.name == rough else item, LUNGS, form) for item in findings
+        )
     outlined, seen = region.quantities(form.scale.intensity, form.one_slice), lesion.quantities(form.scale.intensity)
     variables = []
     for part in form.region_names:

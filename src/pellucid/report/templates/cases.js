@@ -34,7 +34,7 @@ function restore() {
     if (link.closest("tr").classList.toggle("visited", pageOf(link) === state.get("at"))) {
       link.focus({ preventScroll: true });
       // After the browser's own restoring, which it does not do for a link back to the list.
-      setTimeout(() => link.scrollIntoView({ block: "nearest" }));
+      setTimeout(() => link.closest("tr").scrollIntoView({ block: "nearest" }));
     }
   }
 }

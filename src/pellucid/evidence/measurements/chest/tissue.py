@@ -11,9 +11,9 @@ from pellucid.evidence.scans.lungs.finding import Lungs
 SIDE = 192  # about 1.6 mm a pixel in an adult, and the sizes below follow the chest's
 EMPHYSEMA_BELOW_HU = -950
 CONSOLIDATION_ABOVE_HU = -300
-ABOVE_AERATED_HU = 150
+ABOVE_AERATED_HU = 100
 DENSEST_AERATED_HU = -800
-_SUSPECT = -1.0  # a logit
+_SUSPECT = -0.5  # a logit
 _VESSEL = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 _PLEURA = np.ones((3, 3), np.uint8)
 _SMALLEST_OPACITY = 12

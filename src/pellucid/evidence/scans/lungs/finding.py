@@ -15,6 +15,10 @@ _OUTSIDE = -4.0  # a logit
 _SURE = 2.5
 _SMALLEST_PART = 0.03  # of the largest
 _ONE_SIDED = 0.85
+_CLOSE_SLICES_MM = 4
+_DOME_MM = 14  # how far above its last clear section a dome can reach
+_DOME_ABOVE_HU = -650  # with its blur
+_CLEAR_OF_WALL = 3  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +34,7 @@ def find_lungs(volume: Volume, jobs: int = 1) -> Lungs | None:
     if (first := survey(volume)) is None or (window := judge_window(volume, first, first.lung > 0)) is None:
         return None
     reading = read_throughout(volume, first, jobs)
-    logits = _cleaned(reading)
+    logits = _without_domes(_cleaned(reading, volume), volume, reading, window)
     sides = np.stack([leftness(lung > 0, left) for lung, left in zip(logits, reading.left, strict=True)])
     labels = np.zeros(volume.voxels.shape, np.uint8)
     for number in range(reading.numbers[0], reading.numbers[-1] + 1):
@@ -52,15 +56,39 @@ def leftness(lung: np.ndarray, logits: np.ndarray) -> np.ndarray:
     return left
 
 
-def _cleaned(reading: Reading) -> np.ndarray:
+def _cleaned(reading: Reading, volume: Volume) -> np.ndarray:
     """The lung's logits, without pieces that the network is nowhere sure of or that lie apart from the lungs."""
     from scipy.ndimage import label
 
     logits = reading.lung.copy()
+    if len(logits) > 4 and volume.spacing and np.diff(reading.numbers).mean() * volume.spacing[0] <= _CLOSE_SLICES_MM:
+        # What the network sees in only a slice or two is mostly fat under the diaphragm.
+        seen = np.pad(logits > 0, ((2, 2), (0, 0), (0, 0)), mode="edge").view(np.uint8)
+        logits[(logits > 0) & (sum(seen[at : at + len(logits)] for at in range(5)) < 3)] = _OUTSIDE / 4
     for lung in logits:
         _, pieces = cv2.connectedComponents((lung > 0).view(np.uint8), connectivity=4)
         lung[(pieces > 0) & ~np.isin(pieces, np.unique(pieces[lung > _SURE]))] = _OUTSIDE
     parts, _ = label(logits > 0)
     sizes = np.bincount(parts.ravel(), minlength=2)
     logits[(parts > 0) & (sizes < _SMALLEST_PART * sizes[1:].max())[parts]] = _OUTSIDE
+    return logits
+
+
+def _without_domes(logits: np.ndarray, volume: Volume, reading: Reading, window: Window) -> np.ndarray:
+    """In one slice, the top of the diaphragm looks like consolidation. But there is no lung just beneath it."""
+    if volume.geometry.plane != "axial" or volume.spacing is None or window.lung_lost:
+        return logits
+    heights, lung = reading.numbers * volume.spacing[0], logits > 0
+    for row in range(1, 2 * len(logits) // 3):
+        beneath = np.flatnonzero((heights < heights[row]) & (heights >= heights[row] - _DOME_MM))
+        if not len(beneath) or not lung[row].any():
+            continue
+        view = window.hounsfield(reading.frame.view(volume.voxels[reading.numbers[row]], VIEW))
+        dense = cv2.morphologyEx((lung[row] & (view > _DOME_ABOVE_HU)).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
+        count, patches = cv2.connectedComponents(dense)
+        hull = cv2.fillConvexPoly(np.zeros_like(dense), cv2.convexHull(cv2.findNonZero(lung[row].view(np.uint8))), (1,))
+        depth = cv2.distanceTransform(hull, cv2.DIST_L2, 3)
+        for patch in (patches == number for number in range(1, count)):
+            if lung[beneath[0]][patch].mean() < 0.25 and depth[patch].min() > _CLEAR_OF_WALL:
+                logits[row][patch] = _OUTSIDE
     return logits
