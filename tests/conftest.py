@@ -45,6 +45,12 @@ def lesion_model(lesions):
     return pellucid.train(lesions, **SMALL_NETWORK)
 
 
+@pytest.fixture(scope="session")
+def skin_model(lesions):
+    """On the shipped network alone."""
+    return pellucid.train(lesions, backbone="dermoscopy")
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs a command in this process, and gives its status and all that it printed."""

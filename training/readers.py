@@ -1,17 +1,43 @@
 """Rebuilds the readers that --concepts-from knows by name: `python -m training.readers DATA [NAME ...]`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 import pellucid
+from pellucid.core.cases import Split
+from pellucid.core.coding import encoded
 from pellucid.evidence.concepts.shipped import SHIPPED_READERS
+from pellucid.evidence.concepts.variables import with_reliability
+from pellucid.evidence.observing import observe_all
+from pellucid.runtime.running import running
+from pellucid.settings.running import Running
 
 
 def lung_nodules(data: Path) -> pellucid.Model:
     return pellucid.train(data / "lung-nodules/ratings.csv", method="concepts")
 
 
+def dermoscopy(data: Path) -> pellucid.Model:
+    """Fitted to the network's own training images. Its record, which those would flatter, is from the validation rows."""
+    isic, large = (pellucid.read_data(data / name) for name in ("isic2017", "isic-large"))
+    held_out = isic.where(Split.VALIDATION)
+    names = {case.id for case in held_out.cases}
+    cases = {case.id: case for case in (*isic.cases, *large.cases) if case.id not in names}
+    # The network has learnt the outlines already, and users' lesions will be the ones that it finds.
+    plain = tuple(replace(case, outlines={}, mask=None, split=None) for case in cases.values())
+    model = pellucid.train(replace(isic, cases=plain), method="concepts", backbone="dermoscopy")
+    (source,) = model.classifier.sources
+    with running(Running()) as runner:
+        unmasked = [replace(case, mask=None) for case in held_out.cases]
+        read = np.array([source.shares(seen) for seen in observe_all(source.observer, unmasked, runner)])
+    concepts = with_reliability(source.concepts, encoded(source.concepts, held_out), read)
+    return replace(model, classifier=replace(model.classifier, sources=(replace(source, concepts=concepts),)))
+
+
 if __name__ == "__main__":
-    makers = {"lung-nodules": lung_nodules}
+    makers = {"lung-nodules": lung_nodules, "dermoscopy": dermoscopy}
     for name in sys.argv[2:] or makers:
         makers[name](Path(sys.argv[1])).save(SHIPPED_READERS[name])

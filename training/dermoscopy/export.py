@@ -1,6 +1,6 @@
 """The trained network as one ONNX file."""
 
-import logging
+import io
 import warnings
 
 import numpy as np
@@ -15,25 +15,19 @@ _LEAST_HALVED = 2048
 
 def to_onnx(network: DermoscopyNetwork) -> bytes:
     """For any number of images, whose sides may be any multiples of 32."""
-    for chatty in ("torch.onnx", "onnxscript", "onnx_ir"):
-        logging.getLogger(chatty).setLevel(logging.ERROR)
-    free = torch.export.Dim.DYNAMIC
+    buffer, free = io.BytesIO(), {0: "images", 2: "rows", 3: "columns"}
     with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
+        # The older exporter leaves the sides free, and writes no source paths into the file.
+        torch.onnx.export(
             network.eval(),
             (torch.zeros(2, 3, 192, 256),),
+            buffer,
             input_names=["image"],
-            output_names=Outputs._fields,
-            dynamic_shapes=({0: free, 2: free, 3: free},),
-            dynamo=True,
-            verbose=False,
+            output_names=list(Outputs._fields),
+            dynamic_axes={"image": free},
+            dynamo=False,
         )
-    assert program is not None
-    graph = (model := program.model_proto).graph
-    # The exporter notes each node's stack trace, which holds the user's own paths.
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
-        part.ClearField("metadata_props")
-    graph.ClearField("value_info")
+    graph = (model := onnx.load_from_string(buffer.getvalue())).graph
     _halve(graph)
     return bytes(model.SerializeToString())
 

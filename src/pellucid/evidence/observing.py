@@ -16,8 +16,9 @@ class Observer:
 
     key: str
     observe: Callable[[Subject], Measurement]
-    # For a network, which takes every core and whose results are large: names the device that it will run on.
+    # For a network under torch, whose results differ a little between devices: names the one that it will run on.
     device_name: Callable[[str], str] | None = None
+    takes_every_core: bool = False  # so cases take turns; its results are also too large to hold
 
     def fetch(self, subject: Subject, cache: MeasurementCache | None) -> Measurement:
         if cache is None:
@@ -44,7 +45,7 @@ def observe(
     # Many cases take a core each; a lone one shares its slices among the cores.
     jobs = runner.jobs if len(cases) == 1 and not runner.remote else 1
     work = partial(_observe_case, fresh, runner.cache, jobs, runner.device)
-    mapper = runner.in_turn() if any(item.device_name for item in fresh) else runner
+    mapper = runner.in_turn() if any(item.takes_every_core for item in fresh) else runner
     results = mapper.map_cases(work, cases, "Reading images") if fresh else ({} for _ in cases)
     for case, found in zip(cases, results, strict=True):
         if isinstance(found, Failure):

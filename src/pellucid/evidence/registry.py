@@ -29,6 +29,18 @@ class Request:
     photographs: bool
     by_name: bool  # the user asked for this kind, so it must serve or say why it cannot
     lender: Lender | None = None
+    coloured: bool = False
+
+    @property
+    def dermoscopic(self) -> bool:
+        """Whether photographs are read as lesions, on the shipped network, and not by timm backbones alone."""
+        asked = self.settings
+        if self.lender is not None:
+            return self.photographs and any(source.reads_lesions for source in self.lender.sources)
+        if "dermoscopy" in asked.backbone:
+            return self.photographs
+        for_timm = (asked.backbone, asked.masking, asked.epochs, asked.losses, asked.word_vectors, asked.segmenter)
+        return self.photographs and self.coloured and asked.preset == "default" and not any(for_timm)
 
 
 @dataclass(frozen=True)

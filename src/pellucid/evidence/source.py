@@ -52,6 +52,11 @@ class Trial:
     seed: int
     runner: Runner
 
+    @property
+    def sample_explanations(self) -> list[Explanation]:
+        by_case = dict(zip(map(id, self.cohort.cases), self.explanations, strict=True))
+        return [by_case[id(case)] for case in self.sample]
+
 
 @dataclass(frozen=True)
 class Audit:
@@ -99,6 +104,16 @@ class Source(ABC):
         return f"The model could read {', '.join(variable.title for variable in self.variables)}."
 
     @property
+    def reads_lesions(self) -> bool:
+        """Whether it takes each photograph for one of a skin lesion."""
+        return False
+
+    @property
+    def fills_head(self) -> bool:
+        """Whether its variables are each read so weakly that the head should take as many as it may."""
+        return False
+
+    @property
     def follows_outline(self) -> bool:
         """Whether its values depend on just where someone drew a lesion's border."""
         return False
@@ -112,6 +127,14 @@ class Source(ABC):
         """Its losses while it was trained, by stage and epoch."""
         return ()
 
+    def for_cohort(self, cohort: Cohort) -> "Source":
+        """When another model borrows it: set to read that model's cases."""
+        return self
+
+    def accustomed(self, observed: Sequence[Measurement], folds: list[Fold]) -> "Source":
+        """Likewise: with these cases as the familiar ones, where its own were only a sample of a far wider field."""
+        return self
+
     def to_onnx(self, layer: Layer, rule: DecisionRule) -> bytes:
         """This source under a linear head."""
         raise UsageError(NO_ONNX)
@@ -121,8 +144,8 @@ class Source(ABC):
 
 
 NO_ONNX = (
-    "Only a concept model of photographs, with a linear head and no other evidence, has an ONNX form. "
-    "'pellucid describe' shows any model whole."
+    "Only a model of photographs that reads concepts alone, with timm backbones and a linear head, has an ONNX form: "
+    "train with --backbone convnext_tiny.fb_in22k, say. 'pellucid describe' shows any model whole."
 )
 
 

@@ -56,7 +56,7 @@ Candidates = Callable[[ValueTable], list[Head]]
 """Fitted heads, the simplest first."""
 
 
-def sparse_heads(table: ValueTable) -> list[Head]:
+def sparse_heads(table: ValueTable, counts: Sequence[int] = COUNTS) -> list[Head]:
     scaling, count = table.scaling(), len(table.targets)
     standard, plainness = scaling.apply(table.values), np.array([owner.plainness for owner in table.owners])
     by_penalty = {
@@ -69,7 +69,7 @@ def sparse_heads(table: ValueTable) -> list[Head]:
         _linear(
             standard, table.targets, scaling, order[: max(size, len(table.first_from))], penalty, follow_trends=True
         )
-        for size in COUNTS
+        for size in counts
         for penalty, order in by_penalty.items()
     ]
 

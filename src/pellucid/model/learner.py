@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -15,7 +15,16 @@ from pellucid.core.variables import Kind
 from pellucid.evidence.observing import remember
 from pellucid.evidence.source import Fitted, SourceLearner
 from pellucid.model.classifier import Classifier
-from pellucid.model.fitting import FittedHead, ValueTable, dense_heads, fit_head, sparse_heads, tree_heads
+from pellucid.model.fitting import (
+    COUNTS,
+    Candidates,
+    FittedHead,
+    ValueTable,
+    dense_heads,
+    fit_head,
+    sparse_heads,
+    tree_heads,
+)
 from pellucid.model.heads import Head, LinearHead
 from pellucid.model.stability import Stability
 from pellucid.model.verdicts import against_size, reserve_verdict
@@ -52,7 +61,7 @@ class ModelLearner:
     def prepare(self, cohort: Cohort, runner: Runner) -> None:
         """A network's features are too large to hold; they reach the cache in the first fit."""
         observers = (source.observer for source in self.sources.values())
-        remember([item for item in observers if item and not item.device_name], cohort.cases, runner)
+        remember([item for item in observers if item and not item.takes_every_core], cohort.cases, runner)
 
     def fit(self, cohort: Cohort, runner: Runner) -> Classifier:
         folds = grouped_folds(cohort, _INNER_FOLDS, self.settings.seed)
@@ -105,7 +114,9 @@ class ModelLearner:
         table = ValueTable.of(np.hstack(values), held.targets, owners, first_from)
         if layer := self._own_layer(sources):
             return _Attempt(sources, held, table, FittedHead(layer, layer.class_scores(table.values), []))
-        candidates = dense_heads if any(found.read_whole for found in sources.values()) else sparse_heads
+        candidates: Candidates = dense_heads if any(found.read_whole for found in sources.values()) else sparse_heads
+        if candidates is sparse_heads and any(found.source.fills_head for found in sources.values()):
+            candidates = partial(sparse_heads, counts=COUNTS[-1:])
         folds = folds if len(held) == len(cohort) else grouped_folds(held, _INNER_FOLDS, self.settings.seed)
         return _Attempt(
             sources, held, table, fit_head(tree_heads if self.settings.head == "tree" else candidates, table, folds)

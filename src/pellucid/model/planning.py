@@ -10,20 +10,23 @@ from pellucid.settings.training import Training
 _HEAD_OPTIONS = ("evidence", "method", "covariates", "preset", "head", "seed", "positive", "sensitivity")
 
 
-def plan_model(settings: Training, cohort: Cohort, photographs: bool, lender: Lender | None = None) -> ModelLearner:
+def plan_model(
+    settings: Training, cohort: Cohort, photographs: bool, lender: Lender | None = None, coloured: bool = False
+) -> ModelLearner:
     for name in (name for name in settings.kinds if name not in kind_names()):
         raise UsageError(f"--evidence is '{name}'. Choose from: {', '.join(kind_names())}.")
     sources = {}
     for name in kind_names():
         kind, by_name = kind_named(name), name in settings.kinds
         if by_name or not (settings.kinds and kind.needs_naming):
-            learner = kind.propose(Request(settings, cohort, photographs, by_name, lender))
+            learner = kind.propose(Request(settings, cohort, photographs, by_name, lender, coloured))
             if learner is not None:
                 sources[name] = learner
     if not settings.kinds and not any(learner.reads_images for learner in sources.values()):
         raise InputError(
-            f"{cohort.cases[0].path} and the rest are colour photographs with no concept labels. Add 'concept:NAME' "
-            "columns, give --concepts-from, or give --method contours to read them in grey."
+            f"{cohort.cases[0].path} and the rest are colour photographs with no concept labels. For skin "
+            "lesions, give --concepts-from dermoscopy. Otherwise add 'concept:NAME' columns, or give --method contours "
+            "to read them in grey."
         )
     used = {*_HEAD_OPTIONS, *(name for learner in sources.values() for name in learner.options)}
     for option in (option for option in changed_options(settings) if option.name not in used):

@@ -29,9 +29,11 @@ class Training:
     )
     size: Size | None = option(None, parsers.grid_size, "DxHxW", "Resize each scan, with the contour paper's preset.")
     concepts_from: str | None = option(
-        None, str, "NAME", "Read concepts with this model file, or with the shipped reader lung-nodules."
+        None, str, "NAME", "Read concepts with this model file, or with a shipped reader: dermoscopy or lung-nodules."
     )
-    backbone: tuple[str, ...] = option((), names, "NAME", "For photographs: any timm model, or several with commas.")
+    backbone: tuple[str, ...] = option(
+        (), names, "NAME", "For photographs: dermoscopy or any timm model, or several with commas."
+    )
     masking: str | None = option(
         None, one_of("none", "segmenter", "given"), "NAME", "Black out the skin by: none, segmenter or given (masks)."
     )
@@ -50,6 +52,8 @@ class Training:
     segmenter: Path | None = option(None, Path, "FILE", "Your own segmenter, in place of the shipped one.")
 
     def __post_init__(self) -> None:
+        if "dermoscopy" in self.backbone and self.preset == "paper":
+            raise UsageError("The paper preset needs a timm backbone. Leave out --preset, or --backbone dermoscopy.")
         if self.method and self.evidence not in ((), (self.method,)):
             raise UsageError("--method and --evidence name different kinds. Give one of the two.")
 

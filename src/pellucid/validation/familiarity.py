@@ -48,9 +48,13 @@ def _gaussian(vectors: np.ndarray) -> Familiarity:
     mean, deviation = vectors.mean(axis=0, dtype=np.float64), vectors.std(axis=0, dtype=np.float64)
     # A value that hardly varies in training must not make every new case an outlier.
     deviation = np.maximum(deviation, max(0.1 * float(np.median(deviation)), 1e-6))
-    _, singular, directions = np.linalg.svd((vectors - mean) / deviation, full_matrices=False)
-    kept = min(_MOST_DIRECTIONS, vectors.shape[1], len(vectors) // 5)
-    variances = singular**2 / len(vectors)
+    standard = (vectors - mean) / deviation
+    if len(vectors) > vectors.shape[1]:  # several times as fast
+        squares, directions = (np.flip(part.T, 0) for part in np.linalg.eigh(standard.T @ standard))
+    else:
+        _, singular, directions = np.linalg.svd(standard, full_matrices=False)
+        squares = singular**2
+    kept, variances = min(_MOST_DIRECTIONS, vectors.shape[1], len(vectors) // 5), squares / len(vectors)
     rest = variances[kept:].sum() / max(vectors.shape[1] - kept, 1)
     variances = np.maximum(np.append(variances[:kept], rest), _LEAST_VARIANCE)
     return Familiarity(mean, deviation, directions[:kept], variances, np.array(np.inf))

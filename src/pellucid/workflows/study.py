@@ -43,8 +43,8 @@ def methods_of(classifier: Classifier, options: Mapping[str, Any], training: str
     else:
         head = (
             f"Ridge logistic regression combined up to {COUNTS[-1]} of them, chosen one at a time so that no two "
-            f"correlated by {REDUNDANT_CORRELATION} or more, and no weight went against its variable's own trend. The "
-            "number and the penalty were chosen by inner cross-validation."
+            f"correlated by {REDUNDANT_CORRELATION} or more, and no weight went against its variable's own trend. Its "
+            "settings were chosen by inner cross-validation."
         )
     aim = f"a sensitivity of {share:g}" if (share := options.get("sensitivity")) else "the best balanced accuracy"
     threshold = f"Probabilities were calibrated on held-out training cases, and the threshold was set there for {aim}."

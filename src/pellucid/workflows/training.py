@@ -73,10 +73,9 @@ def plan_task(cohort: Cohort, settings: Training, runner: Runner, corrections: S
     )
     # Grey pictures, such as radiographs, are photographs too where concepts are to be learnt from them.
     flat = all(item.spacing is None and item.shape[0] == 1 for item in seen)
-    photographs = any(item.kind == PHOTOGRAPH for item in seen) or (
-        rated and flat and all(ends_with(case.path, PICTURE_ENDINGS) for case in training.cases)
-    )
-    learner = plan_model(settings, training, photographs, lender)
+    coloured = any(item.kind == PHOTOGRAPH for item in seen)
+    photographs = coloured or (rated and flat and all(ends_with(case.path, PICTURE_ENDINGS) for case in training.cases))
+    learner = plan_model(settings, training, photographs, lender, coloured)
     for note in cohort.notes:
         log.info(note)
     for warning in checked.warnings:

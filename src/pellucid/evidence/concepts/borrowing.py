@@ -24,11 +24,11 @@ class BorrowedConcepts(SourceLearner):
     options = ("concepts_from",)
 
     @classmethod
-    def of(cls, lender: Lender) -> "BorrowedConcepts":
+    def of(cls, lender: Lender, cohort: Cohort) -> "BorrowedConcepts":
         readers = [source for source in lender.sources if any(variable.rated for variable in source.variables)]
         if not readers:
             raise UsageError("--concepts-from: that model reads no concepts. Name one that was trained with some.")
-        return cls(readers[0], lender.rosters, lender.overruled)
+        return cls(readers[0].for_cohort(cohort), lender.rosters, lender.overruled)
 
     @property
     def observer(self) -> Observer:
@@ -36,8 +36,10 @@ class BorrowedConcepts(SourceLearner):
         return self.source.observer
 
     def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted:
-        values, problems = [], []
+        values, problems, kept = [], [], []
         for case, observed in zip(cohort.cases, observe_all(self.observer, cohort.cases, runner), strict=True):
+            if not self.observer.takes_every_core:
+                kept.append(observed)
             try:
                 values.append(self.source.read(case, observed).values)
             except InputError as error:
@@ -47,4 +49,4 @@ class BorrowedConcepts(SourceLearner):
         if self.overruled:
             marked = encoded(self.source.variables, cohort)
             read = np.where(np.isnan(marked), read, decoded(self.source.variables, np.nan_to_num(marked)))
-        return Fitted(self.source, read)
+        return Fitted(self.source.accustomed(kept, folds), read)

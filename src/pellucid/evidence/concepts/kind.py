@@ -1,21 +1,34 @@
 """When a model reads concepts, and with which reader."""
 
-from pellucid.core.errors import InputError, UsageError
-from pellucid.core.extras import require_extra
+import logging
+
+from pellucid.core.errors import InputError, MissingExtraError, UsageError
+from pellucid.core.extras import has_extra, require_extra
 from pellucid.evidence.concepts.borrowing import BorrowedConcepts
 from pellucid.evidence.registry import EvidenceKind, Request
+from pellucid.evidence.skin.network import NAME
+from pellucid.evidence.skin.view import masks_serve
 from pellucid.evidence.source import Source, SourceLearner
 from pellucid.writing.container import Stored
+
+LARGER_BACKBONE = "convnext_tiny.fb_in22k"
+_log = logging.getLogger(__name__)
 
 
 def propose(request: Request) -> SourceLearner | None:
     if request.lender is not None:
-        return BorrowedConcepts.of(request.lender)
+        return BorrowedConcepts.of(request.lender, request.cohort)
     if not request.cohort.concepts:
         if request.by_name:
             raise InputError("Concepts need labels. Add 'concept:NAME' columns to the sheet, or give --concepts-from.")
         return None
+    if request.dermoscopic:
+        return _on_dermoscopy(request)
     if request.photographs:
+        if any(case.outlines for case in request.cohort.cases):
+            _log.info(
+                "Outlines teach only the reader on 'dermoscopy'. This one's maps will just be scored against them."
+            )
         require_extra("concepts", "Learning concepts from photographs")
         from pellucid.evidence.concepts.photos.learner import PhotoConceptLearner
 
@@ -29,11 +42,31 @@ def propose(request: Request) -> SourceLearner | None:
     return ScanConceptLearner.of(request.settings)
 
 
+def _on_dermoscopy(request: Request) -> SourceLearner:
+    from pellucid.evidence.concepts.dermoscopy.learner import DermoscopyLearner
+    from pellucid.evidence.concepts.dermoscopy.source import looking_with
+
+    cohort, asked = request.cohort, request.settings.backbone
+    if not asked and not has_extra("concepts"):
+        raise MissingExtraError(
+            f"By default, concepts are also learnt from {LARGER_BACKBONE}, which needs the 'concepts' extra. In "
+            'Pellucid\'s folder, run: pip install ".[concepts]". Or give --backbone dermoscopy to do without.'
+        )
+    beside = tuple(name for name in asked or [LARGER_BACKBONE] if name != NAME)
+    return DermoscopyLearner(
+        looking_with(beside, masks_serve(cohort)), beside, any(case.outlines for case in cohort.cases)
+    )
+
+
 def restore(stored: Stored) -> Source:
     if stored.settings["reader"] == "scans":
         from pellucid.evidence.concepts.scans.source import ScanConcepts
 
         return ScanConcepts.restore(stored)
+    if stored.settings["reader"] == NAME:
+        from pellucid.evidence.concepts.dermoscopy.source import DermoscopyConcepts
+
+        return DermoscopyConcepts.restore(stored)
     require_extra("concepts", "A concept model of photographs")
     from pellucid.evidence.concepts.photos.source import PhotoConcepts
 

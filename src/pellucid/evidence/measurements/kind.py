@@ -1,19 +1,39 @@
-"""When a model reads measurements."""
+"""When a model reads measurements, and of what."""
 
-from functools import partial
-
-from pellucid.evidence.measurements.gauge import MeasurementGauge
 from pellucid.evidence.registry import EvidenceKind, Request
-from pellucid.evidence.scans.learner import ScanLearner
-from pellucid.evidence.scans.source import ScanSource
-from pellucid.evidence.scans.view import Region
+from pellucid.evidence.skin.view import masks_serve
+from pellucid.evidence.source import Source, SourceLearner
+from pellucid.writing.container import Stored
+
+# Each is loaded only where it is used: those of scans bring Numba with them.
 
 
-def propose(request: Request) -> ScanLearner | None:
+def propose(request: Request) -> SourceLearner | None:
     settings = request.settings
-    if not request.by_name and (request.photographs or settings.preset == "paper" or settings.region == Region.WHOLE):
+    if request.photographs:
+        if not request.by_name and not (request.dermoscopic and (request.lender or request.cohort.concepts)):
+            return None
+        from pellucid.evidence.measurements.skin.source import SkinLearner
+
+        return SkinLearner(masks_serve(request.cohort))
+    if not request.by_name and (settings.preset == "paper" or settings.region == "whole"):
         return None
+    from pellucid.evidence.measurements.gauge import MeasurementGauge
+    from pellucid.evidence.scans.learner import ScanLearner
+    from pellucid.evidence.scans.view import Region
+
     return ScanLearner(MeasurementGauge(Region(settings.region)), request.by_name)
 
 
-KIND = EvidenceKind(propose, partial(ScanSource.restore, MeasurementGauge))
+def restore(stored: Stored) -> Source:
+    if stored.settings.get("of") == "skin":
+        from pellucid.evidence.measurements.skin.source import SkinMeasurements
+
+        return SkinMeasurements.restore(stored)
+    from pellucid.evidence.measurements.gauge import MeasurementGauge
+    from pellucid.evidence.scans.source import ScanSource
+
+    return ScanSource.restore(MeasurementGauge, stored)
+
+
+KIND = EvidenceKind(propose, restore)

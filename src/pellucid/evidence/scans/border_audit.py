@@ -23,8 +23,7 @@ _MOVES = {"eroded": False, "dilated": True}
 
 def _findings(trial: Trial) -> Iterator[Finding]:
     moved = list(all_usable(trial.runner.map_cases(partial(_moved, trial.decide), trial.sample, "Moving borders")))
-    as_drawn = dict(zip(map(id, trial.cohort.cases), trial.explanations, strict=True))
-    readings = [(as_drawn[id(case)], *after) for case, after in zip(trial.sample, moved, strict=True)]
+    readings = [(first, *after) for first, after in zip(trial.sample_explanations, moved, strict=True)]
     yield _decisions(readings)
     yield _agreement(readings)
 

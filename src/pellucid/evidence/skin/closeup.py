@@ -55,10 +55,6 @@ class Closeup:
     def in_photo(self, points: np.ndarray) -> np.ndarray:
         return points @ self.to_photo[:, :2].T + self.to_photo[:, 2]
 
-    def of_mask(self, mask: np.ndarray) -> np.ndarray:
-        """Each pixel's share of a mask on the photograph's grid."""
-        return _sampled(mask * np.uint8(255), self.to_photo, cv2.BORDER_CONSTANT) / np.float32(255)
-
 
 def closeup_of(pixels: np.ndarray, lesion: np.ndarray) -> Closeup:
     """`lesion` is a mask that is not empty."""
@@ -71,9 +67,9 @@ def closeup_of(pixels: np.ndarray, lesion: np.ndarray) -> Closeup:
     reach = max(np.abs((border - centre) @ axes).max() + 0.5, _SMALLEST_REACH)
     linear = axes * 2 * _MARGIN * reach / SIDE
     to_photo = np.column_stack([linear, centre - linear @ np.full(2, (SIDE - 1) / 2)])
-    square = _sampled(pixels, to_photo, cv2.BORDER_REFLECT)
-    share = _sampled(mask * np.uint8(255), to_photo, cv2.BORDER_CONSTANT) / np.float32(255)
-    shown = _warped(np.ones_like(mask), to_photo, cv2.BORDER_CONSTANT) > 0
+    square = sampled(pixels, to_photo, cv2.BORDER_REFLECT)
+    share = sampled(mask * np.uint8(255), to_photo, cv2.BORDER_CONSTANT) / np.float32(255)
+    shown = warped(np.ones_like(mask), to_photo, cv2.BORDER_CONSTANT) > 0
     # Of the four ways to lay the long axis level, the one with most pigment at the top left.
     pigment = share * (255 - square[..., 1].astype(np.float32))
     offsets = np.arange(SIDE) - (SIDE - 1) / 2
@@ -85,12 +81,12 @@ def closeup_of(pixels: np.ndarray, lesion: np.ndarray) -> Closeup:
     return Closeup(square, share, shown, to_photo)
 
 
-def _sampled(image: np.ndarray, to_photo: np.ndarray, border: int) -> np.ndarray:
+def sampled(image: np.ndarray, to_photo: np.ndarray, border: int) -> np.ndarray:
     if (step := np.hypot(*to_photo[:, 0])) > 1.3:
         image = cv2.GaussianBlur(image, (0, 0), 0.35 * step)
-    return _warped(image, to_photo, border)
+    return warped(image, to_photo, border)
 
 
-def _warped(image: np.ndarray, to_photo: np.ndarray, border: int) -> np.ndarray:
+def warped(image: np.ndarray, to_photo: np.ndarray, border: int) -> np.ndarray:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, to_photo, (SIDE, SIDE), flags=flags, borderMode=border)

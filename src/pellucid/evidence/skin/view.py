@@ -38,13 +38,16 @@ class SkinView:
         return Picture({0: self.pixels}, region={0: outlines}, region_name=self.origin, photo_mm=self.pixel_mm)
 
 
+def at_working_size(image: np.ndarray) -> np.ndarray:
+    zoom = _WORKING_SIDE / max(image.shape[:2])
+    return image if zoom >= 1 else resized(image, *(max(1, round(side * zoom)) for side in image.shape[1::-1]))
+
+
 def skin_view(subject: Subject, use_mask: bool) -> SkinView:
-    pixels = subject.photo.pixels
-    zoom = min(_WORKING_SIDE / max(pixels.shape[:2]), 1)
-    size = max(1, round(pixels.shape[1] * zoom)), max(1, round(pixels.shape[0] * zoom))
-    pixels = pixels if zoom == 1 else resized(pixels, *size)
+    pixels = at_working_size(subject.photo.pixels)
+    zoom = pixels.shape[1] / subject.photo.pixels.shape[1]
     if use_mask and (given := subject.photo_mask) is not None:
-        lesion, origin = resized(given * np.uint8(255), *size) > 127, "the given mask"
+        lesion, origin = at_working_size(given * np.uint8(255)) > 127, "the given mask"
     else:
         lesion, origin = find_lesion(pixels), "the lesion, found automatically"
     if not lesion.any():

@@ -34,7 +34,12 @@ class Baselines:
     def default_names(self) -> list[str]:
         """Those that finish in minutes on a CPU."""
         if self.photographs:
-            return ["probe"] if self.ours.concepts_from else ["probe", "no-coherence"]
+            on_timm = self.ours.preset == "paper" or (self.ours.backbone and "dermoscopy" not in self.ours.backbone)
+            return (
+                ["probe", "no-coherence"]
+                if on_timm and not self.ours.concepts_from
+                else ["probe"] * has_extra("concepts")
+            )
         return ["hc2-logistic", "hc3-logistic", "forest", "boosting", *(["r2d-svm"] if has_extra("concepts") else [])]
 
     def named(self, name: str) -> Learner[Predictor]:

@@ -1,6 +1,6 @@
-"""Whether the maps lie in the lesion, whether their peaks matter, and whether turning the image does."""
+"""Whether the maps lie in the lesion, and whether their peaks matter."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -9,23 +9,20 @@ import cv2
 import numpy as np
 
 from pellucid.core.cases import Case
-from pellucid.core.explanation import Explanation
 from pellucid.core.results import FEWEST_TO_TELL, Finding, too_few
-from pellucid.core.tables import Table
+from pellucid.evidence.concepts.hiding import hiding_finding
 from pellucid.evidence.concepts.photos.framing import Framed
 from pellucid.evidence.observing import observe_all
 from pellucid.evidence.source import Trial
 from pellucid.evidence.subject import Subject
 from pellucid.networks.backbone import SIDE
 from pellucid.runtime.runner import Measurement, Runner, all_usable
-from pellucid.validation.steadiness import ANGLES, rotated, steadiness
 
 if TYPE_CHECKING:
     from pellucid.evidence.concepts.photos.source import PhotoConcepts
 
 _COVER_RADIUS = 30
 _ENOUGH_INSIDE = 0.9
-_LEAST_LEAD = 0.02  # in probability; a smaller one would not show in the sentence
 
 
 def map_findings(source: "PhotoConcepts", trial: Trial) -> Iterator[Finding]:
@@ -35,7 +32,6 @@ def map_findings(source: "PhotoConcepts", trial: Trial) -> Iterator[Finding]:
         areas.append(float(seen.arrays["lesion"].mean(dtype=float)))
     yield inside_lesion(shares, areas, own_masks=all(case.mask for case in trial.cohort.cases))
     yield hiding(source, trial.sample, trial.seed, trial.runner)
-    yield rotation(source, trial)
 
 
 def share_inside(source: "PhotoConcepts", seen: Measurement) -> float:
@@ -67,26 +63,8 @@ def inside_lesion(shares: Sequence[float], areas: Sequence[float], own_masks: bo
 
 
 def hiding(source: "PhotoConcepts", cases: Sequence[Case], seed: int, runner: Runner) -> Finding:
-    title = "Does a map's peak matter?"
     results = runner.in_turn().map_cases(partial(_drops, source, seed, runner.alone()), cases, "Hiding peaks")
-    drops = np.array([pair for pair in all_usable(results) if pair is not None])
-    if not len(drops):
-        return Finding("hiding", title, "No concept was scored as present in these cases.", None)
-    peak, elsewhere = drops.mean(axis=0).tolist()
-    figures = {"fall at the peak": peak, "fall at a random place": elsewhere}
-    table = Table(title, ("Hidden", "Mean fall in probability"), (("The peak", peak), ("A random place", elsewhere)))
-    if len(drops) < FEWEST_TO_TELL:
-        return too_few("hiding", title, len(drops), figures, table)
-    lead = drops[:, 0] - drops[:, 1]
-    matters = bool(lead.mean() > max(2.3 * lead.std(ddof=1) / np.sqrt(len(lead)), _LEAST_LEAD))
-    verdict = (
-        "so the maps point at what the model uses" if matters else "so a peak is not clearly where the evidence lies"
-    )
-    meaning = (
-        f"In {len(drops)} cases, hiding the peak of the surest concept lowers its probability by {peak:.2f}, "
-        f"against {elsewhere:.2f} for a random place in the lesion, {verdict}."
-    )
-    return Finding("hiding", title, meaning, not matters, figures, table)
+    return hiding_finding("hiding", "the peak of the surest concept", [pair for pair in all_usable(results) if pair])
 
 
 def _drops(source: "PhotoConcepts", seed: int, runner: Runner, case: Case) -> tuple[float, float] | None:
@@ -113,23 +91,3 @@ def _covered(framed: Framed, place: np.ndarray, colour: np.ndarray) -> Framed:
     distance = np.hypot(*(np.indices((SIDE, SIDE)) - place[:, None, None]))
     opacity = np.clip((_COVER_RADIUS - distance) / 8 + 0.5, 0, 1)[..., None]
     return replace(framed, square=np.rint(framed.square * (1 - opacity) + colour * opacity).astype(np.uint8))
-
-
-def rotation(source: "PhotoConcepts", trial: Trial) -> Finding:
-    work = partial(_turns, source, trial.decide, trial.runner.device)
-    results = list(all_usable(trial.runner.in_turn().map_cases(work, trial.sample, "Turning images")))
-    upright = dict(zip(map(id, trial.cohort.cases), trial.explanations, strict=True))
-    after = {f"{angle} degrees": [result[at] for result in results] for at, angle in enumerate(ANGLES)}
-    before = [upright[id(case)] for case in trial.sample]
-    return steadiness("rotation", "Does rotation move the score?", "rotation", before, after)
-
-
-def _turns(
-    source: "PhotoConcepts", decide: Callable[[Subject], Explanation], device: str, case: Case
-) -> list[Explanation]:
-    subject = Subject(case, device=device)
-    framed, turned = source.extractor.frame(subject), []
-    for angle in ANGLES:
-        lesion = None if framed.lesion is None else rotated(framed.lesion.astype(np.float32), angle) > 0.5
-        turned.append(decide(subject.as_photo(rotated(framed.pixels, angle), lesion)))
-    return turned

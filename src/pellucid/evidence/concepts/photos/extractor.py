@@ -50,7 +50,9 @@ class Extractor(nn.Module):
         return subject.once(frame_subject, self.design, self.move(subject.device).segmenter)
 
     def observer(self, views: int) -> Observer:
-        return Observer(f"concepts {self._name} {views}", partial(self._observe, views), device_type)
+        return Observer(
+            f"concepts {self._name} {views}", partial(self._observe, views), device_type, takes_every_core=True
+        )
 
     @torch.no_grad()
     def see(self, framed: Framed, views: int) -> Measurement:

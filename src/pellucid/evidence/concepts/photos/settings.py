@@ -86,7 +86,10 @@ PRESETS = {
 def network_settings(asked: Training) -> Settings:
     """The preset, with the user's changes."""
     preset = PRESETS[asked.preset]
-    backbones, masking = tuple(map(full_name, asked.backbone)), asked.masking or preset.design.masking
+    backbones, masking = (
+        tuple(full_name(name) for name in asked.backbone if name != "dermoscopy"),
+        asked.masking or preset.design.masking,
+    )
     weights: dict[str, Any] = {}
     for name, weight in asked.losses.items():
         if name not in (*LOSS_NAMES, "mapping"):

@@ -21,6 +21,7 @@ from pellucid.evidence.concepts.photos.framing import NO_LESION, Framed
 from pellucid.evidence.concepts.photos.network import ConceptNetwork, Response
 from pellucid.evidence.concepts.photos.settings import Design, Masking
 from pellucid.evidence.observing import Observer
+from pellucid.evidence.skin.turning import ROTATION
 from pellucid.evidence.source import Audit, Layer, Reading, Source
 from pellucid.evidence.subject import Subject
 from pellucid.networks.backbone import load_weights, weights_of
@@ -51,6 +52,10 @@ class PhotoConcepts(Source):
     @property
     def observer(self) -> Observer:
         return self.extractor.observer(self.design.views)
+
+    @property
+    def fills_head(self) -> bool:
+        return True
 
     @property
     def account(self) -> str:
@@ -93,7 +98,7 @@ class PhotoConcepts(Source):
 
     def audits(self) -> Sequence[Audit]:
         appearance = partial(pooled_features, views=self.design.views)
-        return concept_audit(self.observer, appearance), Audit("maps", partial(map_findings, self))
+        return concept_audit(self.observer, appearance), Audit("maps", partial(map_findings, self)), ROTATION
 
     def to_onnx(self, layer: Layer, rule: DecisionRule) -> bytes:
         from pellucid.evidence.concepts.photos.export import as_onnx

@@ -11,47 +11,49 @@ from pellucid.evidence.skin.closeup import Closeup
 
 SCALE_FREE = (
     Quantity(
-        "lesion.asymmetry",
+        "asymmetry",
         "asymmetry of shape",
         "%",
         "The share of the lesion that its mirror image does not cover, averaged over its two principal axes.",
     ),
     Quantity(
-        "lesion.pattern_asymmetry",
+        "pattern_asymmetry",
         "asymmetry of pattern",
         "ΔE",
         "The mean CIELAB distance between places that face each other across either principal axis.",
     ),
     Quantity(
-        "lesion.border_irregularity",
+        "border_irregularity",
         "border irregularity",
         "%",
         "How much longer the border is than that of an ellipse of the same area and proportions.",
     ),
     Quantity(
-        "lesion.abrupt_border",
+        "abrupt_border",
         "abrupt border",
         "%",
         "The share of the visible border at which lightness rises by 12 L* within 2% of the lesion's length.",
+        "none",
     ),
     Quantity(
-        "lesion.colour_variation",
+        "colour_variation",
         "variation of colour",
         "ΔE",
         "The root-mean-square CIELAB distance from the lesion's mean colour.",
     ),
     *(
         Quantity(
-            f"lesion.{name.replace(' ', '_').replace('-', '_')}_share",
+            f"{name.replace(' ', '_').replace('-', '_')}_share",
             f"{name} area",
             "%",
             f"The share of the lesion that is {name}.",
+            "none",
         )
         for name in COLOURS
     ),
-    Quantity("lesion.colours", "number of colours", "", "How many of the six colours each cover 5% of the lesion."),
+    Quantity("colours", "number of colours", "", "How many of the six colours each cover 5% of the lesion."),
 )
-LONG_AXIS = Quantity("lesion.long_axis", "long axis", "mm", "The longest diameter, where the pixel size is known.")
+LONG_AXIS = Quantity("long_axis", "long axis", "mm", "The longest diameter, where the pixel size is known.")
 
 
 def measure(closeup: Closeup, pixel_mm: float | None) -> dict[str, Marked]:
