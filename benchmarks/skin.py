@@ -1,102 +1,163 @@
-"""The concept method's accuracy on Derm7pt and PH2, its calibration, and what it flags as unfamiliar."""
+"""Skin lesions: accuracy at home and at other clinics, maps against outlines, and steadiness.
 
-import tempfile
+`python -m benchmarks.skin DATA [PART ...]`, where a part is one of this module's functions.
+"""
+
+import csv
+import sys
+from collections import Counter
 from dataclasses import replace
-from pathlib import Path
+from functools import cache
 
 import numpy as np
-import skimage.data
-from pellucid.workflows.learners import concept_learner
-from pellucid.workflows.options import Recipe
-from PIL import Image
-from sklearn.datasets import load_sample_images
+from sklearn.metrics import roc_auc_score
 
 import pellucid
 from benchmarks.common import data_folder
-from pellucid.core.cases import Split
-from pellucid.evidence.concepts.photos.audits import share_inside
+from pellucid.core.cases import Cohort, Split
 from pellucid.networks.segmentation.segmenter import load_segmenter
 from pellucid.networks.segmentation.training import mean_dice
 from pellucid.runtime.runner import Runner
-from pellucid.runtime.running import running
-from pellucid.validation.crossing import cross_validate, outer_folds
 
 DATA = data_folder()
-EVERYDAY = ("chelsea", "astronaut", "coffee", "rocket", "camera", "coins", "brick", "grass", "gravel", "page")
+SEEDS = (0, 1, 2)
+HAM_NEVI = 2000
+# Derm7pt's concepts that are kinds of a structure which ISIC outlines.
+KINDS = {
+    "pigment network": ("typical pigment network", "atypical pigment network"),
+    "globules": ("regular dots and globules", "irregular dots and globules"),
+    "streaks": ("regular streaks", "irregular streaks"),
+}
 
 
 def report(title: str, evaluations: list) -> None:
-    for name in evaluations[0].metrics:
-        values = [evaluation.metrics[name].value for evaluation in evaluations]
-        print(f"{title}, {name}: mean {np.mean(values):.3f} of {np.round(values, 3)}; {evaluations[0].metrics[name]}")
+    shown = ("auc", "balanced_accuracy", "sensitivity", "specificity", "concept_auc", "expected_calibration_error")
+    means = {
+        name: np.mean([run.metrics[name].value for run in evaluations])
+        for name in shown
+        if name in evaluations[0].metrics
+    }
+    print(f"{title}: {', '.join(f'{name} {mean:.3f}' for name, mean in means.items())}")
+    unfamiliar = np.mean([bool(said.unfamiliar) for said in evaluations[0].explanations])
+    print(
+        f"  first run: {len(evaluations[0].cases)} cases, AUC {evaluations[0].metrics['auc']}, {unfamiliar:.0%} unfamiliar",
+        flush=True,
+    )
 
 
-def everyday_photographs(folder: Path) -> Path:
-    """The photographs that scikit-image and scikit-learn ship, whole and as two close-ups each."""
-    photographs = [getattr(skimage.data, name)() for name in EVERYDAY] + load_sample_images().images
-    for number, pixels in enumerate(photographs):
-        rows, columns = pixels.shape[0] // 2, pixels.shape[1] // 2
-        for name, part in {
-            "whole": pixels,
-            "corner": pixels[:rows, :columns],
-            "middle": pixels[rows // 2 :, columns // 2 :][:rows, :columns],
-        }.items():
-            Image.fromarray(part).save(folder / f"{number}-{name}.png")
-    return folder
+@cache
+def derm7pt_models() -> list[pellucid.Model]:
+    return [pellucid.train(DATA / "derm7pt", seed=seed) for seed in SEEDS]
+
+
+def ham_sample() -> tuple[Cohort, list[int]]:
+    """The first image of every melanoma and of a seeded sample of the nevi; and which of them were biopsied."""
+    with (DATA / "ham10000/metadata.csv").open(newline="", encoding="utf-8") as file:
+        firsts = {row["lesion_id"]: row for row in reversed(list(csv.DictReader(file)))}.values()
+    melanomas = [row for row in firsts if row["diagnosis_3"].startswith("Melanoma")]
+    nevi = [row for row in firsts if row["diagnosis_3"] == "Nevus"]
+    rows = melanomas + [nevi[at] for at in np.random.default_rng(0).permutation(len(nevi))[:HAM_NEVI]]
+    cases = {case.id: case for case in pellucid.read_data(DATA / "ham10000").cases}
+    chosen = (
+        replace(cases[row["isic_id"]], label="melanoma" if at < len(melanomas) else "nevus")
+        for at, row in enumerate(rows)
+    )
+    biopsied = [at for at, row in enumerate(rows) if row["diagnosis_confirm_type"] == "histopathology"]
+    return Cohort(tuple(chosen), ("nevus", "melanoma")), biopsied
+
+
+def without_masks(cohort: Cohort) -> Cohort:
+    return replace(cohort, cases=tuple(replace(case, mask=None) for case in cohort.cases))
+
+
+def folds() -> None:
+    report("Derm7pt's folds", [pellucid.crossval(DATA / "derm7pt", seed=seed) for seed in SEEDS])
+    report(
+        "  the network alone", [pellucid.crossval(DATA / "derm7pt", seed=seed, backbone="dermoscopy") for seed in SEEDS]
+    )
+
+
+def turning() -> None:
+    cohort = pellucid.read_data(DATA / "derm7pt")
+    validation = cohort.where(Split.VALIDATION)
+    validation = replace(validation, cases=tuple(replace(case, split=None) for case in validation.cases))
+    for finding in pellucid.audit(
+        pellucid.train(cohort.where(Split.TRAIN)), validation, sample=len(validation)
+    ).findings:
+        print(f"Derm7pt's validation cases, {finding.name}: {finding.meaning} {finding.figures}", flush=True)
 
 
 def derm7pt() -> None:
-    models = [pellucid.train(DATA / "derm7pt", seed=seed) for seed in range(3)]
-    evaluations = [pellucid.evaluate(model, DATA / "derm7pt") for model in models]
-    report("Derm7pt test", evaluations)
-    eight = pellucid.read_data(DATA / "derm7pt", preset="paper")
-    print(
-        "The paper's eight concepts, AUC:",
-        [str(pellucid.evaluate(model, eight).metrics["concept_auc"]) for model in models],
-    )
-    report("Derm7pt to PH2", [pellucid.evaluate(model, DATA / "ph2") for model in models])
-    sensitive = pellucid.evaluate(pellucid.train(DATA / "derm7pt", sensitivity=0.9), DATA / "derm7pt").metrics
-    print(f"--sensitivity 0.9: sensitivity {sensitive['sensitivity']}, specificity {sensitive['specificity']}")
-    slices = pellucid.read_data(DATA / "covid-slices").take(range(0, 2481, 62))
-    with tempfile.TemporaryDirectory() as scratch:
-        flagged = {
-            "own test cases": evaluations[0].explanations,
-            "CT slices": models[0].predict(slices),
-            "everyday photographs": models[0].predict(everyday_photographs(Path(scratch))),
-        }
-    for name, outcomes in flagged.items():
-        print(f"Unfamiliar among {name}: {sum(bool(outcome.unfamiliar) for outcome in outcomes)} of {len(outcomes)}")
-    for finding in pellucid.audit(models[0], DATA / "derm7pt", sample=40).findings:
-        print(f"Audit, {finding.name}: {finding.meaning} {finding.figures}")
+    models = derm7pt_models()
+    report("Derm7pt's test cases", [pellucid.evaluate(model, DATA / "derm7pt") for model in models])
+    for finding in pellucid.audit(models[0], DATA / "derm7pt", sample=1).findings[1:3]:
+        print(f"  {finding.name}: {finding.meaning}")
+    everything = pellucid.read_data(DATA / "derm7pt", classes="all")
+    others = [case for case in everything.cases if case.label not in models[0].classes]
+    said, counts = models[0].predict(others), Counter(case.label for case in others)
+    for name in ("basal cell carcinoma", "seborrheic keratosis", None):
+        own = [found for case, found in zip(others, said, strict=True) if name in (None, case.label)]
+        shares = np.mean(
+            [
+                (one.prediction == "melanoma", bool(one.unfamiliar), one.prediction == "melanoma" or one.review)
+                for one in own
+            ],
+            axis=0,
+        )
+        print(
+            f"  {name or 'all others'} ({counts[name] or len(own)}): called melanoma, unfamiliar, either or review {shares.round(2)}"
+        )
 
 
-def ph2() -> None:
-    report("PH2, five folds", [pellucid.crossval(DATA / "ph2")])
-    cohort = pellucid.read_data(DATA / "ph2", paper_split=True)
-    parts = [cohort.where(Split.VALIDATION), cohort.where(Split.TRAIN, Split.TEST)]
-    dice = [mean_dice(load_segmenter(), part, Runner()) for part in parts]
-    print(
-        f"Dice on PH2: {np.average(dice, weights=list(map(len, parts))):.3f}; less its validation split {dice[1]:.3f}"
+def other_clinics() -> None:
+    ph2, (ham, biopsied) = without_masks(pellucid.read_data(DATA / "ph2")), ham_sample()
+    report("Derm7pt to PH2", [pellucid.evaluate(model, ph2) for model in derm7pt_models()])
+    report("PH2, five folds", [pellucid.crossval(ph2)])
+    report(
+        "Derm7pt to HAM10000, biopsied", [pellucid.evaluate(model, ham.take(biopsied)) for model in derm7pt_models()]
     )
 
 
-def maps_inside_the_lesion() -> None:
-    """Out of fold, against PH2's true masks."""
-    cohort = replace(pellucid.read_data(DATA / "ph2"), classes=("nevus", "melanoma"))
-    folds = outer_folds(cohort, 2, seed=0)
-    with running({}) as runner:
-        for masking in ("none", "segmenter"):
-            for coherence, losses in (("with", {}), ("without", {"coherence": 0})):
-                fitted = cross_validate(concept_learner(Recipe(masking=masking, losses=losses)), cohort, folds, runner)
-                shares = [
-                    share_inside(classifier, seen)
-                    for classifier, (_, held) in zip(fitted.classifiers, folds, strict=True)
-                    for seen in classifier.extractor.measure(cohort.take(held).cases, classifier.design.views, runner)
-                ]
-                print(f"Maps' mass inside, masking {masking}, {coherence} coherence: {np.mean(shares):.3f}")
+def diagnoses_alone() -> None:
+    ham, biopsied = ham_sample()
+    runs = [pellucid.crossval(ham, concepts_from="dermoscopy")]
+    report("HAM10000 with --concepts-from dermoscopy", runs)
+    scores = np.array([said.score for said in runs[0].explanations])
+    print(f"  its biopsied lesions: AUC {roc_auc_score(ham.targets[biopsied], scores[biopsied]):.3f}")
+    report("  fitted to the biopsied alone", [pellucid.crossval(ham.take(biopsied), concepts_from="dermoscopy")])
+
+
+def maps() -> None:
+    """The outlines are scored within the dermatologists' own lesion masks."""
+    isic = pellucid.read_data(DATA / "isic2017", classes="nevus,melanoma").where(Split.VALIDATION)
+    isic = replace(isic, cases=tuple(replace(case, split=None) for case in isic.cases))
+    shipped = pellucid.train(without_masks(pellucid.read_data(DATA / "ph2")), concepts_from="dermoscopy")
+    renamed = (
+        replace(
+            case,
+            concepts={},
+            outlines={kind: file for name, file in case.outlines.items() for kind in KINDS.get(name, ())},
+        )
+        for case in isic.cases[::3]
+    )
+    for model, cohort in ((shipped, isic), (derm7pt_models()[0], replace(isic, cases=tuple(renamed), concepts=()))):
+        for table in pellucid.evaluate(model, cohort, allow_seen=True).tables[1:]:
+            print(
+                table.columns,
+                *([round(cell, 3) if isinstance(cell, float) else cell for cell in row] for row in table.rows),
+                sep="\n  ",
+                flush=True,
+            )
+    for finding in pellucid.audit(shipped, isic.take(range(0, len(isic), 4)), sample=120, allow_seen=True).findings:
+        print(f"isic2017, {finding.name}: {finding.meaning}")
+
+
+def segmenter() -> None:
+    print(f"The segmenter's Dice on PH2: {mean_dice(load_segmenter(), pellucid.read_data(DATA / 'ph2'), Runner()):.3f}")
 
 
 if __name__ == "__main__":
-    derm7pt()
-    ph2()
-    maps_inside_the_lesion()
+    parts = (folds, turning, derm7pt, other_clinics, diagnoses_alone, maps, segmenter)
+    for part in parts:
+        if part.__name__ in (sys.argv[2:] or [part.__name__]):
+            part()

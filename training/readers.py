@@ -21,7 +21,7 @@ def lung_nodules(data: Path) -> pellucid.Model:
 
 
 def dermoscopy(data: Path) -> pellucid.Model:
-    """Fitted to the network's own training images. Its record, which those would flatter, is from the validation rows."""
+    """Fitted to the network's training images. Those would flatter its record, which is from the validation rows."""
     isic, large = (pellucid.read_data(data / name) for name in ("isic2017", "isic-large"))
     held_out = isic.where(Split.VALIDATION)
     names = {case.id for case in held_out.cases}

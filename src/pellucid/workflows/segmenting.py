@@ -3,9 +3,10 @@
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
+from uuid import uuid4
 
 import numpy as np
 from PIL import Image
@@ -15,7 +16,6 @@ from pellucid.core.errors import InputError
 from pellucid.core.extras import require_extra
 from pellucid.core.images import Photo, Volume
 from pellucid.evidence.scans.lungs.finding import find_lungs
-from pellucid.evidence.skin.finding import find_lesion
 from pellucid.reading.images import read_image, read_photo
 from pellucid.reading.paths import PICTURE_ENDINGS, ends_with
 from pellucid.runtime.running import running
@@ -65,29 +65,29 @@ def segment(
     In a chest's mask, 1 is the right lung and 2 the left.
     """
     given = locals()
-    cohort, own = cohort_from_inputs(inputs, given), _own_segmenter(parsed(Training, given).segmenter)
+    cohort, own = cohort_from_inputs(inputs, given), (parsed(Training, given).segmenter, uuid4())
     names = file_names([case.id for case in cohort.cases])
     outputs = Outputs(as_path(out), "mask", cohort.files, overwrite)
     for name, case in zip(names, cohort.cases, strict=True):
         outputs.claim(f"{name}.png" if ends_with(case.path, PICTURE_ENDINGS) else f"{name}.nii.gz")
     with running(parsed(Running, given)) as runner:
-        work = partial(_mask_file, own, runner.jobs if len(cohort) == 1 else 1, runner.device)
+        work = partial(_mask_file, own, 1 if runner.remote else runner.jobs, runner.device)
         return [
             mask if isinstance(mask, Failure) else outputs.write(name + mask[0], mask[1])
-            for name, mask in zip(names, runner.map_cases(work, cohort.cases, "Segmenting"), strict=True)
+            for name, mask in zip(names, runner.in_turn().map_cases(work, cohort.cases, "Segmenting"), strict=True)
         ]
 
 
-def _own_segmenter(path: Path | None) -> "Segmenter | None":
-    if path is None:
-        return None
-    require_extra("concepts", "--segmenter")
+@lru_cache(maxsize=1)
+def _segmenter(path: Path | None, run: object) -> "Segmenter":
+    """Loaded once in a `run`, and only if a photograph comes."""
+    require_extra("concepts", "Segmenting photographs")
     from pellucid.networks.segmentation.segmenter import load_segmenter
 
     return load_segmenter(path)
 
 
-def _mask_file(own: "Segmenter | None", jobs: int, device: str, case: Case) -> tuple[str, bytes]:
+def _mask_file(segmenter: tuple[Path | None, object], jobs: int, device: str, case: Case) -> tuple[str, bytes]:
     """Its ending and its content."""
     image = read_image(case)
     if isinstance(image, Volume):
@@ -95,13 +95,10 @@ def _mask_file(own: "Segmenter | None", jobs: int, device: str, case: Case) -> t
             return ".nii.gz", label_map_bytes(lungs.labels, image.geometry)
         if not ends_with(case.path, PICTURE_ENDINGS):
             raise InputError(f"{case.path}: no lungs were found, so no mask was written. Give a CT of the chest.")
-    pixels = (image if isinstance(image, Photo) else read_photo(case)).pixels
-    if own is None:
-        mask = find_lesion(pixels)
-    else:
-        from pellucid.networks.devices import resolve_device
+    network = _segmenter(*segmenter)
+    from pellucid.networks.devices import resolve_device
 
-        mask = own.to(resolve_device(device)).segment(pixels)
+    mask = network.to(resolve_device(device)).segment((image if isinstance(image, Photo) else read_photo(case)).pixels)
     if not mask.any():
         raise InputError(f"{case.path}: no lesion was found, so no mask was written. Draw this one yourself.")
     buffer = io.BytesIO()

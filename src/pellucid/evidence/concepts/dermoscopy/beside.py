@@ -10,7 +10,7 @@ from torch import nn
 from pellucid.networks.backbone import Backbone, as_input, full_name, load_weights, weights_of
 from pellucid.networks.devices import device_type, resolve_device
 
-_STRIDES = (16, 32)
+_STRIDES = (8, 16, 32)
 _turn = threading.Lock()  # torch takes every core, so cases take turns with it
 
 

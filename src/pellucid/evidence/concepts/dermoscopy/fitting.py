@@ -38,7 +38,7 @@ def applied(weights: np.ndarray, features: np.ndarray) -> np.ndarray:
 
 
 def fit_finder(cells: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """A logistic regression of each cell's share within the outline. Rare structures are weighed up, half way to even."""
+    """A logistic regression of each cell's share in the outline. Rare structures are weighed half way up to even."""
     if not len(shares) or not 0 < shares.mean() < 1:
         return np.zeros(cells.shape[1] + 1, np.float32)
     centre, spread = cells.mean(axis=0), cells.std(axis=0) + np.float32(1e-3)

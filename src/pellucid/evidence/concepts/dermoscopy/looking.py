@@ -68,15 +68,14 @@ def _features(sights: Sequence[Sight]) -> tuple[np.ndarray, np.ndarray]:
     """
     squares = np.mean([np.concatenate([sight.mean(depth**2) for depth in sight.features]) for sight in sights], axis=0)
     means = np.concatenate([[], *(sights[0].mean(depth) for depth in sights[0].beside)])
-    strengths, roots = np.sqrt(squares), np.sqrt(np.abs(means))
-    features = np.concatenate([np.log(strengths + _QUIETEST), np.sign(means) * roots])
-    return features, 0.5 / np.concatenate(
-        [(strengths + _QUIETEST) ** 2, roots + np.median(roots) if len(roots) else []]
-    )
+    strengths, roots = np.sqrt(squares) + _QUIETEST, np.cbrt(means)
+    # A root's true slope is endless at 0, where a feature says least.
+    steepness = [2 * strengths**2, 3 * (roots**2 + np.median(roots**2)) if len(roots) else []]
+    return np.concatenate([np.log(strengths), roots]), 1 / np.concatenate(steepness)
 
 
 def local_scores(sights: Sequence[Sight], weights: np.ndarray) -> list[np.ndarray]:
-    """For each view, (output, row, column): how far each cell pulls `features @ weights` from its value, to first order."""
+    """By view, (output, row, column): how far each cell pulls `features @ weights`, to first order."""
     slopes, scores = weights * _features(sights)[1][:, None], []
     for sight in sights:
         total, start = np.zeros((weights.shape[1], CELLS, CELLS), np.float32), 0

@@ -78,7 +78,7 @@ def sights_of(subject: Subject, use_mask: bool, beside: Beside | None) -> list[S
 
 
 def _frames(view: SkinView) -> list[np.ndarray]:
-    """Squares that hold the whole lesion, turned from the close-up's pose, which the dermoscope's angle leaves alone."""
+    """Squares that hold the whole lesion, turned from the close-up's pose, which the camera's angle leaves alone."""
     closeup, middle = view.closeup, np.full(2, (SIDE - 1) / 2)
     centre = closeup.in_photo(middle)
     border = np.concatenate(cv2.findContours(view.lesion.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])

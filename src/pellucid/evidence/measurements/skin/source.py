@@ -22,8 +22,8 @@ from pellucid.runtime.runner import Measurement, Runner
 from pellucid.validation.folds import Fold
 from pellucid.writing.container import Stored
 
-# Beside concepts that a dermatologist has rated, a measurement must add much to earn a place.
-_BESIDE_CONCEPTS = 0.15
+# Measurements take the places in a head that concepts leave, as even a weak concept tells more.
+_BESIDE_CONCEPTS = 0.005
 _QUANTITIES = {quantity.name: quantity for quantity in (*SCALE_FREE, LONG_AXIS)}
 _NO_SCALE = "Its scale is not known, so its size counts as the training average. Give --spacing."
 
