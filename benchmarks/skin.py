@@ -39,10 +39,8 @@ def report(title: str, evaluations: list) -> None:
     }
     print(f"{title}: {', '.join(f'{name} {mean:.3f}' for name, mean in means.items())}")
     unfamiliar = np.mean([bool(said.unfamiliar) for said in evaluations[0].explanations])
-    print(
-        f"  first run: {len(evaluations[0].cases)} cases, AUC {evaluations[0].metrics['auc']}, {unfamiliar:.0%} unfamiliar",
-        flush=True,
-    )
+    count, auc = len(evaluations[0].cases), evaluations[0].metrics["auc"]
+    print(f"  first run: {count} cases, AUC {auc}, {unfamiliar:.0%} unfamiliar", flush=True)
 
 
 @cache
@@ -104,9 +102,7 @@ def derm7pt() -> None:
             ],
             axis=0,
         )
-        print(
-            f"  {name or 'all others'} ({counts[name] or len(own)}): called melanoma, unfamiliar, either or review {shares.round(2)}"
-        )
+        print(f"  {name or 'all others'} ({counts[name] or len(own)}): melanoma, unfamiliar, any {shares.round(2)}")
 
 
 def other_clinics() -> None:

@@ -13,6 +13,7 @@ from pellucid.evidence.contours.paper import catalogue as paper
 from pellucid.evidence.contours.tissue import catalogue as tissue
 from pellucid.synthetic.chests import save_scan
 from pellucid.synthetic.lesions import make_lesion, write_lesions
+from tests.processes import run_python
 from tests.recipes import SPACING, make_nodule, read_rows, with_columns, write_nodules, write_sheet
 
 ROOT = Path(__file__).parent.parent
@@ -54,11 +55,12 @@ def test_examples_run(page, users_folder, monkeypatch, cli):
             assert (program, status) == ("pellucid", 0), printed
 
 
-def test_the_demo_runs_both_methods_and_says_that_it_is_synthetic(tmp_path, cli):
-    assert cli("demo", "--out", tmp_path)[0] == 0
+def test_the_demo_runs_scans_and_photographs_without_torch_and_says_that_it_is_synthetic(tmp_path):
+    code = "import sys, pellucid; pellucid.demo(sys.argv[1]); print('torch' in sys.modules)"
+    assert run_python(code, tmp_path).strip() == "False"
     index = (tmp_path / "index.html").read_text(encoding="utf-8")
     links = re.findall(r'<a href="(.*?)"', index)
-    assert {link.split("/")[0] for link in links} == {"contours", "concepts"}
+    assert {link.split("/")[0] for link in links} == {"nodules", "chests", "lesions"}
     assert all("synthetic" in (tmp_path / link).read_text(encoding="utf-8") for link in ("index.html", *links))
 
 

@@ -15,7 +15,7 @@ WINDOWS = {"lung": (-1350, 150), "narrow lung": (-1000, 200), "wide": (-1024, 15
 
 
 def scan(voxels):
-    return Volume(voxels, Intensity.HOUNSFIELD, Geometry.from_spacing(SPACING))
+    return Volume(voxels, Intensity.HOUNSFIELD, Geometry(Geometry.from_spacing(SPACING).affine))
 
 
 def exported(voxels, window="lung"):

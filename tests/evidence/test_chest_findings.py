@@ -121,7 +121,7 @@ def test_every_finding_has_a_drawing_and_calipers_are_as_long_as_the_value(ill):
 def test_given_lobes_are_measured_too():
     lobes = five_lobes(HEALTHY.lungs, (12, 13, 14, 10, 11))
     values = measure(scan(ILL), lungs_from_labels(scan(ILL), lobes))
-    assert list(values) == [quantity.name for quantity in quantities(True, True, True)]
+    assert list(values) == [quantity.name for quantity in quantities(True, True, True, True)]
     assert "involvement_upper" in values
     assert [name for name, value in values.items() if name.endswith("lobe") and value] == [
         "involvement_right_upper_lobe",
@@ -140,8 +140,8 @@ def test_an_export_gives_the_scans_findings_and_says_how(ill, window):
     volume = exported(ILL, window)
     lungs = find_lungs(volume)
     values, expected = measure(volume, lungs), measure(*ill)
-    assert list(values) == [quantity.name for quantity in quantities(False, True)]
-    assert "volume" not in values
+    assert list(values) == [quantity.name for quantity in quantities(False, True, False)]
+    assert not {"volume", "involvement_upper"} & set(values)
     for name in ("involvement", "ground_glass", "consolidation"):
         assert values[name] == pytest.approx(expected[name], rel=0.2)
     assert f"mapped to tissue along a straight line: {lungs.window.air:.0f} " in notes(volume, lungs)[0]
@@ -173,7 +173,7 @@ def test_a_turned_slice_gives_the_same_findings(degrees):
         measured(Volume(turned(ILL[8:9], angle, -1000), Intensity.HOUNSFIELD, Geometry.from_spacing(SPACING)))
         for angle in (0, degrees)
     )
-    assert list(upright) == [quantity.name for quantity in quantities(True, False)]
+    assert list(upright) == [quantity.name for quantity in quantities(True, False, False)]
     assert not {"volume", "involvement_upper"} & set(upright)
     assert upright["involvement_right"] > 5
     assert other == pytest.approx(upright, rel=0.1, abs=0.5)

@@ -103,7 +103,8 @@ import sys, pellucid
 pellucid.train(sys.argv[1], sys.argv[2], concepts_from="dermoscopy")
 report = pellucid.load(sys.argv[2]).explain(sys.argv[3])
 assert report.to_html() and all(item.place for item in report.evidence)
-print(sorted(item.name for item in report.evidence if item.concept), {item.variable.source for item in report.evidence} >= {"measurements"}, "torch" in sys.modules)
+measured = any(item.variable.source == "measurements" for item in report.evidence)
+print(sorted(item.name for item in report.evidence if item.concept), measured, "torch" in sys.modules)
 """
     structures = ["globules", "milia-like cysts", "negative network", "pigment network", "streaks"]
     assert run_python(code, sheet, tmp_path / "model", rows[0][0]).strip() == f"{structures} True False"

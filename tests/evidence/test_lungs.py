@@ -169,3 +169,15 @@ def test_real_lungs_match_their_outlines(real_data, number):
 
 def test_a_real_head_has_no_lungs(real_data):
     assert find_lungs(read_volume(Case("head", real_data("dicom-geometry") / "GE"))) is None
+
+
+def test_the_top_of_the_diaphragm_is_not_lung():
+    chest = make_chest(3)
+    voxels, lungs, z = (part.repeat(5, axis=0) for part in (chest.voxels, chest.lungs, Z))
+    x, y, z = X.repeat(5, axis=0), Y.repeat(5, axis=0), np.linspace(-94, 94, 60)[:, None, None] + 0 * z
+    dome = z < -35 - 45 * (np.hypot((x + 75) / 55, y / 80) ** 2)
+    voxels[dome & lungs] = 45
+    labels = find_lungs(
+        Volume(voxels, Intensity.HOUNSFIELD, Geometry(Geometry.from_spacing((3.2, 1.9, 1.9)).affine))
+    ).labels
+    assert (labels[dome & lungs & (z > -50)] > 0).mean() < 0.2

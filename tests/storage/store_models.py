@@ -50,6 +50,8 @@ def trained_models(scratch):
         "measurements-lesion": (pellucid.train(nodules), nodules),
         "measurements-lungs": (pellucid.train(chests), chests),
         "concepts-scans": (pellucid.train(rated, covariates="age,site"), rated),
+        "concepts-shipped-nodules": (pellucid.train(nodules, concepts_from="lung-nodules"), nodules),
+        "concepts-dermoscopy": (pellucid.train(lesions, backbone="dermoscopy"), lesions),
         "contours-default": (pellucid.train(nodules, method="contours"), nodules),
         "contours-paper-tree": (pellucid.train(nodules, **paper, head="tree"), nodules),
         **{f"concepts-{preset}": (tiny_concept_model(lesions, preset), lesions) for preset in ("default", "paper")},

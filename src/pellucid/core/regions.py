@@ -2,7 +2,7 @@
 
 from collections.abc import ItemsView, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Regions:
     def names(self) -> tuple[str, ...]:
         return tuple(self.masks)
 
-    @property
+    @cached_property
     def union(self) -> np.ndarray:
         return reduce(np.logical_or, self.masks.values())
 

@@ -66,6 +66,10 @@ def remember(observers: Sequence[Observer], cases: Sequence[Case], runner: Runne
             runner.memory.update({_key(item, case): part for item, part in zip(observers, found, strict=True)})
 
 
+def recall(observer: Observer, subject: Subject, runner: Runner) -> Measurement:
+    return runner.memory.get(_key(observer, subject.case)) or observer.fetch(subject, runner.cache)
+
+
 def keep(observer: Observer, cases: Sequence[Case], found: Sequence[Measurement], runner: Runner) -> None:
     """For results that are known to be what this observer would find."""
     runner.memory.update({_key(observer, case): item for case, item in zip(cases, found, strict=True)})

@@ -169,6 +169,11 @@ class SourceLearner(ABC):
     reads_images: bool = True
 
     @property
+    def follows_outline(self) -> bool:
+        """Whether its source will, where every case has a mask."""
+        return False
+
+    @property
     def observer(self) -> Observer | None:
         """What may be computed ahead of `fit`, along with the other sources' share of each case."""
         return None

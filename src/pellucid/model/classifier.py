@@ -11,13 +11,13 @@ from pellucid.core.decision import DecisionRule
 from pellucid.core.errors import InputError
 from pellucid.core.explanation import Explanation, ModelCard
 from pellucid.core.places import Place
-from pellucid.evidence.observing import Observer, observe
+from pellucid.evidence.observing import Observer, observe, recall
 from pellucid.evidence.source import Reading, Source
 from pellucid.evidence.subject import Subject
 from pellucid.model.heads import Head
 from pellucid.model.itemiser import Itemiser
 from pellucid.model.stability import Stability
-from pellucid.runtime.runner import Measurement, MeasurementCache, Runner
+from pellucid.runtime.runner import Measurement, Runner
 
 Observed = dict[str, Measurement]
 """By the observer's key."""
@@ -78,9 +78,9 @@ class Classifier:
         observers = {item.key: item for source in self.sources if (item := source.observer)}
         return self._read(subject.case, {key: item.observe(subject) for key, item in observers.items()})
 
-    def explain(self, subject: Subject, cache: MeasurementCache | None) -> Explanation:
+    def explain(self, subject: Subject, runner: Runner) -> Explanation:
         """The same decision as `predict` makes, with the picture and each piece of evidence's place."""
-        observed = {observer.key: observer.fetch(subject, cache) for observer in self.observers}
+        observed = {observer.key: recall(observer, subject, runner) for observer in self.observers}
         explanation = self._decided(subject.case, observed)
         weightiest = sorted(explanation.contributions, key=lambda part: -abs(part.contribution))
         names = list(dict.fromkeys(part.name for part in weightiest))

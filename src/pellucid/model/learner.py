@@ -1,6 +1,6 @@
 """Fitting sources, and one head over them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial, reduce
@@ -12,7 +12,7 @@ from pellucid.core.decision import DecisionRule
 from pellucid.core.errors import InputError, UsageError
 from pellucid.core.explanation import ModelCard
 from pellucid.core.variables import Kind
-from pellucid.evidence.observing import remember
+from pellucid.evidence.observing import Observer, remember
 from pellucid.evidence.source import Fitted, SourceLearner
 from pellucid.model.classifier import Classifier
 from pellucid.model.fitting import (
@@ -59,15 +59,21 @@ class ModelLearner:
         return tuple(roster for source in self.sources.values() for roster in source.rosters)
 
     def prepare(self, cohort: Cohort, runner: Runner) -> None:
-        """A network's features are too large to hold; they reach the cache in the first fit."""
+        """Each case will be decided too, so its border is moved while its files are open."""
+        followers = (source for source in self.sources.values() if source.follows_outline and not source.in_reserve)
+        moved = [item.observer.with_border_moved(way) for item in followers if item.observer for way in (False, True)]
+        self._remember(cohort, runner, moved if all(case.mask for case in cohort.cases) else [])
+
+    def _remember(self, cohort: Cohort, runner: Runner, more: Sequence[Observer] = ()) -> None:
+        """A large network's features are too many to hold; they reach the cache in the first fit."""
         observers = (source.observer for source in self.sources.values())
-        remember([item for item in observers if item and not item.takes_every_core], cohort.cases, runner)
+        remember([*(item for item in observers if item and not item.takes_every_core), *more], cohort.cases, runner)
 
     def fit(self, cohort: Cohort, runner: Runner) -> Classifier:
         folds = grouped_folds(cohort, _INNER_FOLDS, self.settings.seed)
         if self.settings.sensitivity is not None:
             check_positives(int((cohort.targets == 1).sum()), self.settings.sensitivity)
-        self.prepare(cohort, runner)
+        self._remember(cohort, runner)
         fitted = {name: found for name, source in self.sources.items() if (found := source.fit(cohort, folds, runner))}
         first = {name: found for name, found in fitted.items() if not self.sources[name].in_reserve}
         # The reserve is all there is where no other source has read the image.

@@ -64,7 +64,7 @@ def case_list(
     for row in order:
         said = explanations[row]
         words = [values[row] for name, values in facts.items() if name != "Review"]
-        cells = (said.id, *words, *(said.probabilities[name] for name in spoken_for), _why(said))
+        cells: tuple[Cell, ...] = (said.id, *words, *(said.probabilities[name] for name in spoken_for), _why(said))
         keys = (filters[name].index(values[row]) if values[row] else -1 for name, values in (facts | groups).items())
         rows.append(CaseRow(cells, tuple(keys), pages.get(row)))
     columns = ("Case", *list(facts)[:-1], *(f"Probability of {name}" for name in spoken_for), "Review")

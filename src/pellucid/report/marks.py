@@ -17,7 +17,7 @@ def path_of(marks: Polygons, closed: bool, tolerance: float = 0.0) -> str:
     """`tolerance` is how far, in pixels, a path may stray to save points."""
     parts = []
     for mark in marks:
-        points = np.rint((mark + 0.5) * UNITS).astype(np.int32)
+        points: np.ndarray = np.rint((mark + 0.5) * UNITS).astype(np.int32)
         if tolerance and len(points) > 8:
             points = cv2.approxPolyDP(points, tolerance * UNITS, closed)[:, 0]
         steps = " ".join(map(str, (points[1:] - points[:-1]).ravel().tolist())).replace(" -", "-")

@@ -50,8 +50,8 @@ def _rendered(
     case = order.classifier.with_own_rois(order.case)
     subject = Subject(case, runner.jobs, runner.device, every_slice=order.kind in ("nifti", "dicom"))
     try:
-        explanation = order.classifier.explain(subject, runner.cache)
-        report = CaseReport.of(explanation, similar=archive and archive.nearest(case, explanation))
+        explanation = order.classifier.explain(subject, runner)
+        report = CaseReport.of(explanation, similar=archive.nearest(case, explanation) if archive else None)
         files = _files(order, subject, report)
     except InputError as error:
         return Failure(case.id, str(error)), {}

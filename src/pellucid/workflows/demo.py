@@ -1,4 +1,4 @@
-"""The demo: every installed method, from training to explanations, on synthetic images."""
+"""The demo: nodules, chests and skin lesions, from training to explanations, on synthetic images. It needs no extra."""
 
 import tempfile
 from collections.abc import Callable
@@ -6,8 +6,6 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pellucid.core.errors import DownloadError
-from pellucid.core.extras import has_extra
 from pellucid.core.tables import Cell, Table
 from pellucid.report.pages import summary_page
 from pellucid.settings.fields import parsed
@@ -15,6 +13,7 @@ from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
 from pellucid.synthetic.chests import write_chests
 from pellucid.synthetic.lesions import write_lesions
+from pellucid.synthetic.nodules import write_nodules
 from pellucid.workflows.arguments import Location, as_path, log, public
 from pellucid.workflows.checking import read_data
 from pellucid.workflows.evaluating import evaluate
@@ -31,18 +30,14 @@ class _Demo:
     write: Callable[[Path, int, int], Path]
     count: int
     options: dict[str, Any] = field(default_factory=dict)
-    extra: str | None = None
 
 
 _DEMOS = {
-    "contours": _Demo("Contour features on synthetic chest phantoms", write_chests, 48, {"method": "contours"}),
-    "concepts": _Demo(
-        "Concept network on synthetic skin lesions",
-        write_lesions,
-        80,
-        {"backbone": "resnet18.a1_in1k", "losses": {"mapping": 0}},
-        extra="concepts",
+    "nodules": _Demo(
+        "Synthetic lung nodules, from diagnoses alone", write_nodules, 64, {"concepts_from": "lung-nodules"}
     ),
+    "chests": _Demo("Pneumonia in synthetic chest phantoms", write_chests, 40),
+    "lesions": _Demo("Synthetic skin lesions, with concept labels", write_lesions, 100, {"backbone": "dermoscopy"}),
 }
 
 
@@ -63,19 +58,12 @@ def demo(
     seed, shared = parsed(Training, given).seed, {**asdict(parsed(Running, given)), "overwrite": overwrite}
     outputs = Outputs(as_path(out), "demo", overwrite=overwrite)
     outputs.claim("index.html")
-    skipped, links = [], {}
+    links = {}
     rows: list[tuple[Cell, ...]] = []
     for name, part in _DEMOS.items():
-        if part.extra and not has_extra(part.extra):
-            skipped.append(f"{part.title}: left out, as it needs the '{part.extra}' extra, which is not installed.")
-            continue
         log.info(f"{part.title}.")
         cohort = replace(read_data(_write_data(outputs, f"{name}-data", part, seed)), notes=(_SYNTHETIC,))
-        try:
-            model = train(cohort, outputs.folder / f"{name}.pellucid", seed=seed, **part.options, **shared)
-        except DownloadError:
-            skipped.append(f"{part.title}: left out, as its pretrained weights could not be downloaded.")
-            continue
+        model = train(cohort, outputs.folder / f"{name}.pellucid", seed=seed, **part.options, **shared)
         evaluation = evaluate(model, cohort, outputs.folder / name, **shared)
         rows.append(
             (part.title, len(evaluation.cases), *(evaluation.metrics[key].value for key in ("auc", "accuracy")))
@@ -83,10 +71,8 @@ def demo(
         pages = zip(evaluation.cases, file_names([case.id for case in evaluation.cases]), strict=True)
         examples = {f"A case of {case.label}": f"{name}/cases/{page}.html" for case, page in pages}
         links[part.title] = {**examples, "The evaluation, the whole model and every test case": f"{name}/report.html"}
-    for note in skipped:
-        log.warning(note)
     results = Table("Results on synthetic test cases", ("Demo", "Cases", "AUC", "Accuracy"), tuple(rows))
-    return outputs.write("index.html", summary_page("Pellucid demo", [_SYNTHETIC, *skipped], [results], links=links))
+    return outputs.write("index.html", summary_page("Pellucid demo", [_SYNTHETIC], [results], links=links))
 
 
 def _write_data(outputs: Outputs, folder: str, part: _Demo, seed: int) -> Path:

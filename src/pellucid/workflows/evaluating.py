@@ -148,7 +148,7 @@ def crossval(
         notes = notes_on_folds(task, len(drawn), scoring.allow_seen, runner)
         result = cross_validate(task.learner, task.cohort, drawn, runner)
         evaluation = summarise(replace(task.cohort, notes=notes), result.outcomes, columns_asked, settings.covariates)
-        judge = {}
+        judge: dict[int, Classifier] = {}
         for number, (fitted, (_, held)) in enumerate(zip(result.classifiers, drawn, strict=True), start=1):
             judge |= dict.fromkeys(held.tolist(), replace(fitted, card=replace(fitted.card, name=f"of fold {number}")))
         judges = [judge[row] for row, outcome in enumerate(result.outcomes) if isinstance(outcome, Explanation)]

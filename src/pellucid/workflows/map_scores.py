@@ -55,7 +55,7 @@ def _scored(cases: Sequence[Case], judges: Sequence[Classifier], runner: Runner)
 
 def _scores(names: Sequence[str], runner: Runner, pair: tuple[Case, Classifier]) -> dict[str, MapScore]:
     subject, scores = Subject(pair[0], device=runner.device), {}
-    explanation = pair[1].explain(subject, runner.cache)
+    explanation = pair[1].explain(subject, runner)
     if explanation.picture is None or explanation.picture.geometry is not None:
         return {}
     pixels, lesion = explanation.picture.frames[0], subject.photo_mask

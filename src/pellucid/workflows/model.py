@@ -158,8 +158,8 @@ class Model:
         (chosen,) = self.with_covariates(_one_case(cohort, parsed(Explaining, given).case), given).cases
         with running(parsed(Running, given)) as runner:
             subject = Subject(self.classifier.with_own_rois(chosen), runner.jobs, runner.device)
-            explanation, archive = self.classifier.explain(subject, runner.cache), self._archive(similar, given, runner)
-        return CaseReport.of(explanation, cohort.files, archive and archive.nearest(chosen, explanation))
+            explanation, archive = self.classifier.explain(subject, runner), self._archive(similar, given, runner)
+        return CaseReport.of(explanation, cohort.files, archive.nearest(chosen, explanation) if archive else None)
 
     @public(Explaining, Scoring, ReadOptions, LoneCovariates, Writing, Running)
     def explain_all(

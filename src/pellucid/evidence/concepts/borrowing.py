@@ -35,6 +35,10 @@ class BorrowedConcepts(SourceLearner):
         assert self.source.observer is not None
         return self.source.observer
 
+    @property
+    def follows_outline(self) -> bool:
+        return self.source.follows_outline
+
     def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted:
         values, problems, kept = [], [], []
         for case, observed in zip(cohort.cases, observe_all(self.observer, cohort.cases, runner), strict=True):

@@ -46,10 +46,10 @@ def spacing_of(volume: Volume) -> Spacing:
 def bounds(volume: Volume, inside: np.ndarray) -> tuple[slice, slice, slice]:
     if inside.shape != volume.voxels.shape or inside.dtype != np.bool_:
         raise ValueError(f"Expected a boolean mask of shape {volume.voxels.shape}, got {inside.dtype} {inside.shape}.")
-    slices = inside.any(axis=(1, 2)).nonzero()[0]
+    slices = np.flatnonzero(inside.any(axis=(1, 2)))
     if len(slices) == 0:
         raise ValueError("Expected a region to measure, got an empty mask.")
     held = slice(int(slices[0]), int(slices[-1]) + 1)
-    shadow = inside[held].any(axis=0)
-    rows, columns = shadow.any(axis=1).nonzero()[0], shadow.any(axis=0).nonzero()[0]
+    shadow = np.asarray(inside[held].any(axis=0))
+    rows, columns = np.flatnonzero(shadow.any(axis=1)), np.flatnonzero(shadow.any(axis=0))
     return held, slice(int(rows[0]), int(rows[-1]) + 1), slice(int(columns[0]), int(columns[-1]) + 1)

@@ -37,9 +37,9 @@ def lung_around(
             if value < AERATED:
                 noise += abs(sample(values[z], x / spacing[2], y / spacing[1]) - value)
                 counts[max(round(value - _AIR), 0)] += 1
-    aerated, below, median = counts.sum(), 0, _AIR
+    aerated, below, median = int(counts.sum()), 0, _AIR
     for count in counts:
-        below += count
+        below += int(count)
         median += 2 * below < aerated
     if aerated < _LEAST_AERATED_SHARE * probes or median < _GAS:
         return math.nan, math.nan

@@ -70,7 +70,7 @@ class MeasurementGauge(Gauge):
 @cache
 def _variables(form: ScanForm) -> tuple[Variable, ...]:
     if form.found is Region.LUNGS:
-        findings = chest_catalogue.quantities(form.scale.millimetres, not form.one_slice, form.lobes)
+        findings = chest_catalogue.quantities(form.scale.millimetres, not form.one_slice, form.upright, form.lobes)
         # An export's darkest levels tell more of its window than of emphysema.
         rough = "emphysema" if form.scale.intensity is Intensity.GREY else None
         return tuple(

@@ -15,6 +15,7 @@ from pellucid.evidence.measurements.borders import Borders, curve_of, curves, st
 from pellucid.evidence.measurements.box import Box, bounds, spacing_of
 from pellucid.evidence.measurements.quantity import Quantity
 from pellucid.evidence.measurements.surface import MARGIN, surface_area
+from pellucid.evidence.scans.sharing import once_a_scan
 
 VOLUME = Quantity("volume", "Volume", "{}³", "The number of voxels times a voxel's volume")
 AREA = Quantity("area", "Area", "{}²", "The number of pixels times a pixel's area")
@@ -56,6 +57,7 @@ def quantities(intensity: Intensity, one_slice: bool) -> tuple[Quantity, ...]:
     return size, LONG_AXIS, SHORT_AXIS, roundness, THICKNESS, *levels
 
 
+@once_a_scan
 def measure(volume: Volume, inside: np.ndarray) -> np.ndarray:
     held = bounds(volume, inside)
     shape = _shape_of(volume, _padded(inside[held]))

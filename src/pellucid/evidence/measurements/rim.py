@@ -48,7 +48,7 @@ def find_notches(curve: np.ndarray, depths: np.ndarray) -> float:
     corner, twice = start, 0.0
     while corner < start + count:
         x, y = curve[corner % count, 0], curve[corner % count, 1]
-        following, right, down = corner, 0.0, 0.0
+        following, right, down = int(corner), 0.0, 0.0
         for other in range(corner + 1, start + count + 1):
             at = other - count if other >= count else other
             if following == corner or right * (curve[at, 1] - y) - down * (curve[at, 0] - x) < -1e-9:

@@ -56,7 +56,7 @@ def _follow(plane: np.ndarray, body: np.ndarray, spacing: Spacing, unit: float, 
         x, y = body[at, 0] + _START * unit * right, body[at, 1] + _START * unit * down
         path = np.zeros((_MOST_POINTS, 3))
         path[0, 0], path[0, 1], path[0, 2] = body[at, 0], body[at, 1], seed
-        height = seed
+        height = float(seed)
         for point in range(1, _MOST_POINTS):
             path[point, 0], path[point, 1], path[point, 2] = x, y, height
             height, was_right, was_down = 0.0, right, down

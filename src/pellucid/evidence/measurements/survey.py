@@ -14,6 +14,7 @@ from pellucid.evidence.measurements.edge import lung_around, to_edge
 from pellucid.evidence.measurements.planes import NOISE_BLUR, blur, gaussian
 from pellucid.evidence.measurements.rim import OFFSETS, find_notches, find_wall, read_profiles
 from pellucid.evidence.measurements.strands import Strands, find_strands
+from pellucid.evidence.scans.sharing import once_a_scan
 
 _MARGIN = 9.0  # mm around the outline
 _MOST_SLICES = 48
@@ -43,6 +44,7 @@ def unit_of(spacing: Spacing) -> float:
     return min(max(1.0, pixel), 3 * pixel)
 
 
+@once_a_scan
 def survey(volume: Volume, inside: np.ndarray) -> tuple[Survey, Box]:
     held, spacing = bounds(volume, inside), spacing_of(volume)
     unit = unit_of(spacing)

@@ -34,6 +34,7 @@ class ScanForm:
     coloured: bool
     masked: bool = False
     lobes: bool = False
+    upright: bool = False  # a chest whose file says which end is the head
 
     @classmethod
     def of(cls, view: View) -> "ScanForm":
@@ -46,4 +47,5 @@ class ScanForm:
             "colour" in volume.acquisition,
             view.masked,
             view.lungs is not None and view.lungs.lobes is not None,
+            view.lungs is not None and volume.geometry.plane == "axial",
         )

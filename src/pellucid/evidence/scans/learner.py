@@ -40,6 +40,10 @@ class ScanLearner(SourceLearner):
     def observer(self) -> Observer:
         return self.gauge.observer
 
+    @property
+    def follows_outline(self) -> bool:
+        return not self.gauge.reads_whole
+
     def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted | None:
         source, values = self.measured(cohort, folds, runner)
         return None if source is None else Fitted(source, values, read_whole=self.read_whole)

@@ -43,7 +43,11 @@ def scan_picture(view: View, drawings: Sequence[Drawing], every_slice: bool) -> 
         marks = [points for drawing in drawings for _, points in drawing.marks()]
         corners = np.concatenate([[(columns.start, rows.start), (columns.stop, rows.stop)], *marks])
         low, high = corners.min(axis=0) - _FOCUS_PIXELS, corners.max(axis=0) + _FOCUS_PIXELS
-        held = [slices.start - 1, slices.stop, *(at for item in drawings for at in np.flatnonzero(item.slice_shares))]
+        held = [
+            slices.start - 1,
+            slices.stop,
+            *(at for item in drawings for at in np.flatnonzero(item.slice_shares).tolist()),
+        ]
         first, stop = max(min(held), 0), min(max(held) + 1, depth)
         sample = volume.voxels[inside] if volume.intensity is Intensity.ARBITRARY else sample
     context = _CONTEXT_PIXELS if view.found is Region.MASK else 0

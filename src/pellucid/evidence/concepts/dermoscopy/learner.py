@@ -115,7 +115,7 @@ def _finders(names: list[str], cohort: Cohort, folds: list[Fold], use_mask: bool
     cells, shares = (np.concatenate([sample.arrays[part] for sample in samples]) for part in ("cells", "shares"))
     owners = np.repeat(rows, [len(sample.arrays["cells"]) for sample in samples])
     finders = []
-    for fitted in (rows, *(fitted for fitted, _ in folds)):
+    for fitted in (np.array(rows), *(fitted for fitted, _ in folds)):
         for own in shares.T:
             used = np.isin(owners, fitted) & ~np.isnan(own)
             finders.append(fit_finder(cells[used].astype(np.float32), own[used]))

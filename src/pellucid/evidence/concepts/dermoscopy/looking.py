@@ -70,7 +70,7 @@ def _features(sights: Sequence[Sight]) -> tuple[np.ndarray, np.ndarray]:
     means = np.concatenate([[], *(sights[0].mean(depth) for depth in sights[0].beside)])
     strengths, roots = np.sqrt(squares) + _QUIETEST, np.cbrt(means)
     # A root's true slope is endless at 0, where a feature says least.
-    steepness = [2 * strengths**2, 3 * (roots**2 + np.median(roots**2)) if len(roots) else []]
+    steepness = [2 * strengths**2, 3 * (roots**2 + np.median(roots**2)) if len(roots) else roots]
     return np.concatenate([np.log(strengths), roots]), 1 / np.concatenate(steepness)
 
 

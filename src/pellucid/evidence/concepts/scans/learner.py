@@ -31,6 +31,10 @@ class ScanConceptLearner(SourceLearner):
     def observer(self) -> Observer:
         return self.cues.observer
 
+    @property
+    def follows_outline(self) -> bool:
+        return self.cues.follows_outline
+
     def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted:
         source, cues = self.cues.measured(cohort, folds, runner)
         assert source is not None

@@ -23,7 +23,7 @@ _WAVES = np.array([1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6])
 
 
 class Section(NamedTuple):
-    slice: int
+    number: int  # of its slice
     weight: float
     span: slice  # among all the points
     points: np.ndarray  # x + iy
@@ -99,7 +99,7 @@ def edge_cues(found: Survey, box: Box) -> dict[str, float]:
     eccentricity = fringe = 0.0
     for section in each_section(found.edge):
         body = body_of(section, box)
-        levels = _sampled(found.smooth[section.slice], body.real / box.spacing[2], body.imag / box.spacing[1])
+        levels = _sampled(found.smooth[section.number], body.real / box.spacing[2], body.imag / box.spacing[1])
         if not math.isnan(found.lung):
             levels = np.minimum(levels, 0)
         fringe += section.weight * statistics.median(np.abs(levels - along(levels, _RIPPLE, box)).tolist())

@@ -127,11 +127,15 @@ MEAN_SIZE = Quantity(
 )
 
 
-def quantities(spacing_known: bool, several_slices: bool, lobes_given: bool = False) -> tuple[Quantity, ...]:
-    shares = (*_WHOLE, *(_THIRDS if several_slices else ()), *(_LOBES if lobes_given else ()))
+def quantities(
+    spacing_known: bool, several_slices: bool, upright: bool, lobes_given: bool = False
+) -> tuple[Quantity, ...]:
+    """Numbered pictures may run from the head or from the feet, so only an `upright` scan has an upper part."""
+    heights = (*_THIRDS, *(_LOBES if lobes_given else ())) if several_slices and upright else ()
     volume = [VOLUME] if spacing_known and several_slices else []
-    return (*volume, *(share.quantity for share in shares), COUNT, LARGEST, MEAN_SIZE)
+    return (*volume, *(share.quantity for share in (*_WHOLE, *heights)), COUNT, LARGEST, MEAN_SIZE)
 
 
 def quantities_of(volume: Volume, lungs: Lungs) -> tuple[Quantity, ...]:
-    return quantities(volume.spacing is not None, len(volume.voxels) > 1, lungs.lobes is not None)
+    upright = volume.geometry.plane == "axial"
+    return quantities(volume.spacing is not None, len(volume.voxels) > 1, upright, lungs.lobes is not None)

@@ -1,7 +1,6 @@
 """Where each finding of the chest lies."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -10,10 +9,8 @@ from pellucid.core.images import Volume
 from pellucid.evidence.measurements.chest.catalogue import COUNT, LARGEST, SHARES, VOLUME, Share, quantities_of
 from pellucid.evidence.measurements.chest.findings import LUNG_LOST
 from pellucid.evidence.measurements.chest.opacities import Opacity, find_opacities
-from pellucid.evidence.measurements.chest.tissue import SIDE, Tissue, outlines
+from pellucid.evidence.measurements.chest.tissue import SIDE, Tissue, outlines, tissue_of
 from pellucid.evidence.scans.lungs.finding import LEFT, RIGHT, Lungs
-
-_tissue = lru_cache(maxsize=1)(Tissue)  # a report draws one case's findings in a row
 
 
 def draw(volume: Volume, lungs: Lungs, name: str) -> Drawing:
@@ -30,7 +27,7 @@ def draw(volume: Volume, lungs: Lungs, name: str) -> Drawing:
         return Drawing(everywhere, contours, caption="The lungs are outlined.")
     if lungs.window.lung_lost:
         return Drawing(everywhere, caption=LUNG_LOST)
-    tissue = _tissue(volume, lungs)
+    tissue = tissue_of(volume, lungs)
     if name in SHARES:
         return _share(tissue, SHARES[name], everywhere)
     return _opacities(find_opacities(tissue), name, everywhere)

@@ -5,7 +5,7 @@ import numpy as np
 from pellucid.core.images import Intensity, Volume
 from pellucid.evidence.measurements.chest.catalogue import COUNT, LARGEST, MEAN_SIZE, SHARES, VOLUME, quantities_of
 from pellucid.evidence.measurements.chest.opacities import find_opacities
-from pellucid.evidence.measurements.chest.tissue import Tissue
+from pellucid.evidence.measurements.chest.tissue import tissue_of
 from pellucid.evidence.scans.lungs.finding import LEFT, RIGHT, Lungs
 from pellucid.evidence.scans.lungs.window import AIR_HU, SOFT_TISSUE_HU
 
@@ -23,10 +23,12 @@ def measure(volume: Volume, lungs: Lungs) -> dict[str, float]:
         values[VOLUME.name] = np.count_nonzero(lungs.labels) * float(np.prod(volume.spacing)) / 1000
     if lungs.window.lung_lost:
         return values
-    tissue = Tissue(volume, lungs)
+    tissue = tissue_of(volume, lungs)
     for name in values.keys() & SHARES:
         region = SHARES[name].region(tissue)
-        values[name] = 100 * np.count_nonzero(SHARES[name].part(tissue) & region) / max(np.count_nonzero(region), 1)
+        values[name] = (
+            100 * int(np.count_nonzero(SHARES[name].part(tissue) & region)) / max(int(np.count_nonzero(region)), 1)
+        )
     step = volume.spacing[2] if volume.spacing else 1.0
     sizes = [opacity.length * step for opacity in find_opacities(tissue)]
     values[COUNT.name] = len(sizes)

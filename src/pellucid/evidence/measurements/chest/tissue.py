@@ -7,6 +7,7 @@ import numpy as np
 
 from pellucid.core.images import Volume
 from pellucid.evidence.scans.lungs.finding import Lungs
+from pellucid.evidence.scans.sharing import once_a_scan
 
 SIDE = 192  # about 1.6 mm a pixel in an adult, and the sizes below follow the chest's
 EMPHYSEMA_BELOW_HU = -950
@@ -68,6 +69,11 @@ class Tissue:
 
     def _sampled(self, labels: np.ndarray) -> np.ndarray:
         return np.stack([self.frame.sample(labels[number], SIDE) for number in self.numbers])
+
+
+@once_a_scan
+def tissue_of(volume: Volume, lungs: Lungs) -> Tissue:
+    return Tissue(volume, lungs)
 
 
 def outlines(mask: np.ndarray, mode: int = cv2.RETR_LIST) -> list[np.ndarray]:

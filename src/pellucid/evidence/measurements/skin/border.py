@@ -20,7 +20,7 @@ def border_of(closeup: Closeup) -> np.ndarray:
     along = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
     wanted = np.linspace(0, along[-1], _POINTS, endpoint=False)
     even = np.column_stack([np.interp(wanted, along, points[:, axis]) for axis in (0, 1)])
-    return sum(weight * np.roll(even, shift, axis=0) for shift, weight in enumerate(_SMOOTHING, start=-2))
+    return np.sum([weight * np.roll(even, shift, axis=0) for shift, weight in enumerate(_SMOOTHING, -2)], axis=0)
 
 
 def border_irregularity(closeup: Closeup) -> Marked:

@@ -74,7 +74,7 @@ def _covers_a_lung(reading: Reading, views: np.ndarray) -> bool:
 
 def _split(reading: Reading, inside: np.ndarray) -> np.ndarray:
     sides = inside.astype(np.uint8)
-    for number in np.flatnonzero(inside.any(axis=(1, 2))):
+    for number in np.flatnonzero(inside.any(axis=(1, 2))).tolist():
         left = leftness(reading.frame.sample(inside[number], VIEW) > 0, reading.between(reading.left, number))
         sides[number] <<= reading.frame.positive(left)
     return sides

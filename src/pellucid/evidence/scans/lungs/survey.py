@@ -48,8 +48,8 @@ def survey(volume: Volume) -> Reading | None:
 
 def _lung_points(reading: Reading) -> np.ndarray:
     """The lungs' shadow along the slices, without specks, in the scan's voxel indices."""
-    shadow = (reading.lung > 0).any(axis=0)
+    shadow = np.asarray((reading.lung > 0).any(axis=0))
     _, parts, stats, _ = cv2.connectedComponentsWithStats(shadow.view(np.uint8))
     sizes = stats[1:, cv2.CC_STAT_AREA]
-    kept = np.concatenate([[False], sizes >= 0.05 * sizes.max()])[parts]
+    kept = np.concatenate([[False], sizes >= 0.05 * sizes.max()])[parts.astype(int)]
     return reading.frame.to_scan(np.argwhere(kept)[:, ::-1], VIEW)
