@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from tests.contours import oracle
+from tests.evidence.contours import oracle
 
 from benchmarks.common import best_seconds, data_folder, real_chest
 from pellucid.core.cases import Case

@@ -11,7 +11,8 @@ from PIL import Image
 from pellucid.cli.main import app
 from pellucid.evidence.contours.paper import catalogue as paper
 from pellucid.evidence.contours.tissue import catalogue as tissue
-from pellucid.synthetic.chests import save_scan
+from pellucid.synthetic.chests import make_chest, save_scan, write_chests
+from pellucid.synthetic.chests import SPACING as CHEST_SPACING
 from pellucid.synthetic.lesions import make_lesion, write_lesions
 from tests.processes import run_python
 from tests.recipes import SPACING, make_nodule, read_rows, with_columns, write_nodules, write_sheet
@@ -37,6 +38,8 @@ def users_folder(tmp_path_factory):
         concept_spiculation=lambda number, row: min(5, round(float(row["diameter"]) / 6)),
     )
     write_lesions(folder / "lesions", 16)
+    write_chests(folder / "chests", 12)
+    save_scan(make_chest(500, "ground glass").voxels, CHEST_SPACING, folder / "new/chest.nii.gz")
     voxels, mask = make_nodule(500, large=True)
     save_scan(voxels, SPACING, folder / "new/scan.nii.gz")
     save_scan(mask.astype(np.uint8), SPACING, folder / "new/scan-mask.nii.gz")

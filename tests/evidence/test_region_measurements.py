@@ -13,6 +13,8 @@ from scipy.special import ellipe, elliprg
 
 from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
+from pellucid.evidence.measurements.chest import catalogue as chest
+from pellucid.evidence.measurements.skin import catalogue as skin
 from pellucid.evidence.measurements import lesion, region
 from pellucid.evidence.measurements.depth import deepest_voxels
 from tests.evidence.phantoms import SPACING, ball, blank, grid, in_mm, symmetries
@@ -152,9 +154,11 @@ def test_what_cannot_be_measured_is_refused():
 def test_the_docs_define_every_quantity_as_the_catalogue_does():
     page = (Path(__file__).parents[2] / "docs/measurements.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(\w+)` \| ([^|]*) \| ([^|]*) \| ([^|]*) \|$", page, re.MULTILINE)
-    assert set(rows) == {
-        (quantity.name, quantity.meaning, quantity.unit.format("mm"), quantity.definition)
-        for module in (region, lesion)
-        for one_slice in (False, True)
-        for quantity in module.quantities(Intensity.HOUNSFIELD, one_slice)
-    }
+    quantities = (
+        *(quantity for one_slice in (False, True) for quantity in region.quantities(Intensity.HOUNSFIELD, one_slice)),
+        *lesion.quantities(Intensity.HOUNSFIELD),
+        *chest.quantities(True, True, True, True),
+        *skin.SCALE_FREE,
+        skin.LONG_AXIS,
+    )
+    assert set(rows) == {(item.name, item.meaning, item.unit.format("mm"), item.definition) for item in quantities}
