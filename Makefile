@@ -2,7 +2,8 @@ PYTHON ?= python3
 # A torchvision build works only with its own torch, so the two are pinned together.
 TORCH ?= torch==2.14.1 torchvision==0.29.1
 
-SCAN_TESTS = tests/core tests/model tests/reading tests/evidence/contours $(wildcard tests/evidence/test_*.py)
+SCAN_TESTS = tests/core tests/model tests/reading tests/writing tests/validation tests/evidence \
+	--ignore tests/evidence/photos --ignore tests/evidence/test_dermoscopy.py
 
 .PHONY: demo test lint lowest
 
@@ -23,7 +24,7 @@ lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
 	.venv-lowest/bin/pip install --quiet uv
 	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable ".[cluster]"
-	.venv-lowest/bin/pip install --quiet pytest hypothesis
+	.venv-lowest/bin/pip install --quiet pytest hypothesis statsmodels
 	.venv-lowest/bin/pytest $(SCAN_TESTS)
 
 # Without torch, so that a first look takes a minute and downloads no weights.

@@ -3,6 +3,7 @@
 The release is taken from this clone's history, and needs `typer` installed beside this version's dependencies.
 """
 
+import compileall
 import csv
 import subprocess
 import sys
@@ -24,6 +25,8 @@ class Bench:
         self.scratch = scratch
         source = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=Path(__file__).parent.parent)
         subprocess.run(["tar", "-x", "-C", scratch], input=source, check=True)
+        for folder in (scratch / "src", Path(pellucid.__file__).parent):
+            compileall.compile_dir(folder, quiet=1)  # as installing does
 
     def run(self, version: str, *arguments: object) -> tuple[float, float]:
         """A text with {} in it is a file of that version's own."""

@@ -61,7 +61,9 @@ def upright_pixels(picture: Image.Image) -> np.ndarray:
         orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)  # which also refuses a damaged file
         assert deep is not None
         return _plain(upright(np.dstack([deep[..., 2::-1], deep[..., 3:]]), orientation))
-    picture = ImageOps.exif_transpose(picture)
+    picture.load()  # which already turns a TIFF upright
+    if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        picture = ImageOps.exif_transpose(picture)
     if picture.mode in ("L", "F") or picture.mode.startswith("I"):
         return _plain(np.asarray(picture))
     mode = "RGBA" if picture.has_transparency_data else "RGB"
@@ -80,7 +82,8 @@ def is_coloured(pixels: np.ndarray) -> bool:
     if pixels.ndim == 2:
         return False
     stride = max(1, min(pixels.shape[:2]) // 64)
-    return bool((np.ptp(pixels[::stride, ::stride], axis=2) > _GREY_TOLERANCE).mean() > _COLOURED_SHARE)
+    channels = np.moveaxis(pixels[::stride, ::stride], 2, 0).copy()
+    return bool((np.ptp(channels, axis=0) > _GREY_TOLERANCE).mean() > _COLOURED_SHARE)
 
 
 def page_count(picture: Image.Image) -> int:

@@ -39,6 +39,9 @@ def shrunk(pixels: np.ndarray) -> np.ndarray:
     """All that the texture and the thumbnail need, so that a large picture is gone through once."""
     if min(pixels.shape[:2]) < _SMALLEST_SIDE:
         return pixels
+    # OpenCV halves several times as fast as it shrinks by any other ratio.
+    while min(pixels.shape[:2]) >= 6 * _THUMBNAIL and not any(side % 2 for side in pixels.shape[:2]):
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return cv2.resize(pixels, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA)
 
 
