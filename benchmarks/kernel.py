@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from tests.evidence.contours import oracle
 
 from benchmarks.common import best_seconds, data_folder, real_chest
 from pellucid.core.cases import Case
@@ -10,6 +9,7 @@ from pellucid.core.images import Intensity, Volume
 from pellucid.evidence.contours.features import over_slices
 from pellucid.evidence.contours.paper.features import PaperFeatures, grey_slices
 from pellucid.reading.images import read_volume
+from tests.evidence.contours import oracle
 
 
 def vectorised(binary: np.ndarray) -> np.ndarray:

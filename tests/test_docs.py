@@ -11,8 +11,8 @@ from PIL import Image
 from pellucid.cli.main import app
 from pellucid.evidence.contours.paper import catalogue as paper
 from pellucid.evidence.contours.tissue import catalogue as tissue
-from pellucid.synthetic.chests import make_chest, save_scan, write_chests
 from pellucid.synthetic.chests import SPACING as CHEST_SPACING
+from pellucid.synthetic.chests import make_chest, save_scan, write_chests
 from pellucid.synthetic.lesions import make_lesion, write_lesions
 from tests.processes import run_python
 from tests.recipes import SPACING, make_nodule, read_rows, with_columns, write_nodules, write_sheet

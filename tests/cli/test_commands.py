@@ -83,7 +83,9 @@ def test_ids_never_steer_a_path(cli, model, nodules, tmp_path):
     )
     assert cli("explain", model, sheet, "--out", tmp_path / "a/b")[0] == 0
     assert [path.parent for path in tmp_path.rglob("*.html")] == [tmp_path / "a/b"] * 4
-    assert "<script>" not in (tmp_path / "a/b/index.html").read_text()
+    page = (tmp_path / "a/b/index.html").read_text()
+    assert ">&lt;script&gt;<" in page
+    assert page.count("<script>") == page.count("</script>") == 1  # the list's own
 
 
 def test_a_report_holds_no_patient_tag(cli, nodules, tmp_path):
@@ -128,7 +130,7 @@ def test_compare(cli, nodules, tmp_path):
     for row in rows:
         assert float(row["auc_difference"]) == pytest.approx(float(row["auc"]) - float(rows[0]["auc"]))
         assert min(float(row[cost]) for cost in ("train_seconds", "predict_seconds", "size_bytes")) > 0
-    assert "<svg" in (tmp_path / "report.html").read_text()
+    assert 'src="data:image/svg+xml' in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize(
@@ -147,7 +149,7 @@ def test_compare(cli, nodules, tmp_path):
         ("predict MODEL DATA --out DATA", "overwritten"),
         ("explain MODEL DATA --out OUT.html", "--case"),
         ("explain MODEL DATA --out OUT.pdf", ".html or .json"),
-        ("export MODEL --out OUT.onnx", "Only a concept model"),
+        ("export MODEL --out OUT.onnx", "Only a model of photographs"),
         ("compare DATA --out OUT --baselines site", "plain numbers"),
         ("compare DATA --out OUT --baselines oracle", "not a baseline"),
         ("crossval DATA --out OUT --by ward", "no further column"),

@@ -13,10 +13,10 @@ from scipy.special import ellipe, elliprg
 
 from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
-from pellucid.evidence.measurements.chest import catalogue as chest
-from pellucid.evidence.measurements.skin import catalogue as skin
 from pellucid.evidence.measurements import lesion, region
+from pellucid.evidence.measurements.chest import catalogue as chest
 from pellucid.evidence.measurements.depth import deepest_voxels
+from pellucid.evidence.measurements.skin import catalogue as skin
 from tests.evidence.phantoms import SPACING, ball, blank, grid, in_mm, symmetries
 
 SPACINGS = [(0.5, 0.5, 0.5), (1.0, 1.0, 1.0), (1.25, 0.7, 0.7), (2.5, 0.7, 0.7), (5.0, 0.7, 0.7), (2.0, 0.6, 0.9)]

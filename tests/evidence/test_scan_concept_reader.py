@@ -47,7 +47,9 @@ def test_the_drawing_follows_what_the_reader_learnt(cohort):
     families = [leading_families(reader, CT_CUES, output)[0] for output in range(4)]
     assert families == ["spikes", "notches", "calcium", "blur"]
     case = lesion_with(5, 2.0, 3, 0.5)
-    spikes, notches, calcium = (draw(*case, reader, output) for output in range(3))
+    spikes, notches, calcium = (
+        draw(*case, reader, *concept) for concept in enumerate(("spiculation", "lobulation", "calcified"))
+    )
     assert len(spikes.lines[spikes.slice_shares.argmax()]) >= 5
     assert len(notches.contours[notches.slice_shares.argmax()]) == 4
     (outline,) = calcium.contours[calcium.slice_shares.argmax()]
@@ -83,7 +85,7 @@ def test_a_dark_lesions_blur_is_learnt_from_single_slices(intensity):
         cues.append(catalogue.cues(Volume(voxels.astype(np.uint8), intensity), inside))
     reader = fit_reader(np.array(cues[:20]), blurs[:20, None], [False])
     assert spearmanr(reader.read(np.array(cues[20:]))[:, 0], blurs[20:]).statistic > 0.9
-    assert leading_families(reader, cue_names(intensity, True), 0) == ("blur",)
+    assert leading_families(reader, cue_names(intensity, True), 0, "margin") == ("blur",)
 
 
 @settings(max_examples=100, deadline=None, derandomize=True, database=None)

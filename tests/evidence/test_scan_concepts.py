@@ -11,7 +11,7 @@ def test_each_kind_of_concept_gets_its_own_metric(rated_nodules):
     evaluation = pellucid.crossval(rated_nodules, folds=3, method="concepts")
     names = ("concept_auc", "concept_spearman", "concept_balanced_accuracy")
     assert min(evaluation.metrics[name].value for name in names) > 0.75
-    assert [table.rows[0][0] for table in evaluation.tables] == ["tiny", "bulk", "outline"]
+    assert [table.rows[0][0] for table in evaluation.tables] == ["Cases", "tiny", "bulk", "outline"]
 
 
 def test_every_concept_is_listed_on_its_raters_scale_with_a_place(rated_model, rated_nodules):
@@ -45,7 +45,7 @@ def test_corrections_by_level_agree_in_python_and_on_the_command_line(rated_mode
 
 def test_a_tree_reads_concepts_and_takes_no_corrections(rated_nodules):
     report = pellucid.train(rated_nodules, method="concepts", head="tree").explain(rated_nodules, case="1")
-    assert (report.prediction, "<select" in report.to_html()) == ("malignant", False)
+    assert (report.prediction, 'aria-label="Correct' in report.to_html()) == ("malignant", False)
     with pytest.raises(pellucid.PellucidError, match="tree takes no corrections"):
         report.correct({"tiny": True})
 

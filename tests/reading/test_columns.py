@@ -94,7 +94,6 @@ def test_other_doubts_are_refused(tmp_path, spare):
         {"test": ["positive", "negative", "negative", "positive"]},
         {"case_id": "1234"},
         {"has_mask": "0101", "segment": ["S1", "S2", "S2", "S4"]},
-        {"outline:streaks": [f"{at}_mask.png" for at in range(4)]},
         {"set": ["validation"] * 4},
     ],
 )
@@ -132,3 +131,8 @@ def test_concepts_match_across_separators_and_case():
     assert find_concept("Blue_Whitish-veil", names) == find_concept("BlueWhitishVeil", names) == names[0]
     assert find_concept("milia like  cysts", names) == names[1]
     assert find_concept("ER", names) is find_concept("blue veil", names) is None
+
+
+def test_an_outline_is_not_taken_for_the_mask(tmp_path):
+    cohort = read(tmp_path, {"outline:streaks": [f"{at}_mask.png" for at in range(4)]})
+    assert [(case.mask, list(case.outlines)) for case in cohort.cases] == [(None, ["streaks"])] * 4

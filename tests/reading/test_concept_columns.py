@@ -94,4 +94,4 @@ def test_merged_sheets_keep_scales_that_span_them_all(tmp_path):
 
 def test_real_nodule_ratings(real_data):
     cohort = pellucid.read_data(real_data("lung-nodules") / "ratings.csv")
-    assert [cohort.scale(name) for name in cohort.concepts] == [*[grade(1, 5)] * 4, grade(2, 5), ConceptScale()]
+    assert [cohort.scale(name) for name in cohort.concepts] == [*[grade(1, 5)] * 5, ConceptScale()]

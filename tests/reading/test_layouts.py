@@ -6,8 +6,6 @@ from dataclasses import replace
 import numpy as np
 import openpyxl
 import pytest
-from pellucid.workflows.options import Recipe
-from pellucid.workflows.running import running
 from PIL import Image
 
 import pellucid
@@ -15,7 +13,9 @@ from pellucid.core.cases import Split
 from pellucid.core.errors import InputError, UsageError
 from pellucid.reading.data import read_inputs
 from pellucid.reading.images import read_volume
+from pellucid.runtime.runner import Runner
 from pellucid.settings.reading import ReadOptions
+from pellucid.settings.training import Training
 from pellucid.workflows import training
 from tests.public_layouts import write_derm7pt, write_ph2
 from tests.reading.dicom_files import make_series, save
@@ -36,8 +36,8 @@ def test_class_folders(tmp_path):
     save(make_series(), tmp_path / "ill" / "patient 7")
     expected = {"ill/1": "ill", "patient 7": "ill", "normal/1": "normal", "2": "normal"}
     assert labelled(pellucid.read_data(tmp_path)) == expected
-    touch(tmp_path, "normal/3.heic")
-    assert "Passed over 1 file(s) with no image ending, such as 3.heic" in pellucid.read_data(tmp_path).notes[0]
+    touch(tmp_path, "normal/3.psd")
+    assert "Passed over 1 file(s) with no image ending, such as 3.psd" in pellucid.read_data(tmp_path).notes[0]
 
 
 def test_slices_are_not_taken_for_cases(tmp_path):
@@ -129,13 +129,12 @@ def test_classes_with_doubtful_names_can_be_had(tmp_path):
 
 
 def test_the_paper_preset_keeps_eight_concepts_of_a_path_or_a_cohort(tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "make_learner", lambda recipe, method: None)
+    monkeypatch.setattr(training, "plan_model", lambda *given: None)
     cohort = pellucid.read_data(write_derm7pt(tmp_path, 16))
     eight = pellucid.read_data(tmp_path, preset="paper").concepts
     assert (len(cohort.concepts), len(eight)) == (10, 8)
     cohort = replace(cohort, cases=tuple(replace(case, split=None) for case in cohort.cases))
-    with running({"jobs": 1}) as runner:
-        assert training.plan_task(cohort, Recipe(preset="paper"), runner).cohort.concepts == eight
+    assert training.plan_task(cohort, Training(preset="paper"), Runner()).cohort.concepts == eight
 
 
 def test_public_layouts_list_their_tables_and_honour_columns(tmp_path):

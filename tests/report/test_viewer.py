@@ -98,7 +98,7 @@ def test_regions_are_filled_lightly_and_the_overview_leads_to_a_slice(visit, nod
 
 
 def test_every_slice_with_evidence_is_drawn_or_named(visit, chest_model, tmp_path, monkeypatch):
-    save_scan(make_chest(901, "ground glass").voxels.repeat(5, axis=0), (3.2, 1.9, 1.9), tmp_path / "long.nii")
+    save_scan(make_chest(903, "ground glass").voxels.repeat(5, axis=0), (3.2, 1.9, 1.9), tmp_path / "long.nii")
     report = model_of(chest_model.trained_from[0], "lungs.involvement").explain(tmp_path / "long.nii")
     holding = np.flatnonzero(report.evidence[0].place.slice_shares).tolist()
     page = visit(report.to_html())

@@ -34,13 +34,13 @@ def test_slices_share_each_contribution_and_contours_lie_on_the_disease(tmp_path
         assert set(part["usual"]) == {"normal", "pneumonia"}
 
     view, name = ContourGauge().view(Subject(Case("new", tmp_path / "new.nii"))), "solid.largest_area_max"
-    drawing = ContourGauge().locate(view, [name], 1)[name]
+    drawing = ContourGauge().locate(view, [name], 1, False)[name]
     deciding = drawing.slice_shares.argmax()
     (contour,) = drawing.contours[deciding]
     x, y = np.rint(contour.mean(axis=0)).astype(int)
     assert chest.disease[deciding].sum() > 0.5 * chest.disease.sum(axis=(1, 2)).max()
     assert chest.voxels[deciding, y, x] > -100
-    assert "Shown from -1000 to 400 HU" in report.to_html()
+    assert '"window":"Lung"' in report.to_html().replace(" ", "")
 
 
 def test_a_tree_gives_its_path(nodules):

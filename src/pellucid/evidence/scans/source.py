@@ -27,6 +27,7 @@ from pellucid.writing.container import Stored, prefixed, under
 
 _NO_LUNGS = "No lungs were found, so nothing was measured in them."
 _UNMEASURED = "Some findings could not be measured in this scan, and count as their training averages."
+_LUNG_HIDDEN = "Its window hides the lung, so no finding could be measured. Export it in a lung window."
 _OTHER_WINDOW = (
     "Its grey levels are spread unlike the training scans', as when a scan is exported in another window, so the "
     "decision should not be relied on."
@@ -70,8 +71,10 @@ class ScanSource(Source):
 
     def read(self, case: Case, observed: Measurement) -> Reading:
         form = form_of(observed)
+        levels = observed.arrays.get("window")
+        window = [_OTHER_WINDOW] if self.windows and levels is not None and self.windows.excess(levels) > 1 else []
         if self.knows_lungless and form.found is Region.WHOLE and not self._objection(form):
-            return Reading(np.full(len(self.names), np.nan), notes=observed.notes, doubts=(_NO_LUNGS,))
+            return Reading(np.full(len(self.names), np.nan), notes=observed.notes, doubts=(_NO_LUNGS, *window))
         if form not in self._positions:
             if objection := self.gauge.objection(form) or self._objection(form):
                 raise InputError(f"{case.path}: {objection}")
@@ -79,10 +82,9 @@ class ScanSource(Source):
         values = observed.arrays["values"][self._positions[form]]
         doubts = [self.familiarity.doubt(self.scaling.apply(values))]
         if np.isnan(values).any():
-            doubts.append(_UNMEASURED)
-        if self.windows and self.windows.excess(observed.arrays["window"]) > 1:
-            doubts.append(_OTHER_WINDOW)
-        return Reading(values, notes=observed.notes, doubts=tuple(filter(None, doubts)))
+            hidden = form.found is Region.LUNGS and np.isnan(values).all()
+            doubts.append(_LUNG_HIDDEN if hidden else _UNMEASURED)
+        return Reading(values, notes=observed.notes, doubts=(*filter(None, doubts), *window))
 
     def _positions_in(self, form: ScanForm, case: Case) -> np.ndarray:
         position = {variable.name: at for at, variable in enumerate(self.gauge.variables(form))}

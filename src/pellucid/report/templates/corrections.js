@@ -41,7 +41,7 @@ function drawCorrections(now) {
     row.querySelector("select").selectedIndex = (mark ?? -1) + 1;
     row.classList.toggle("marked", mark !== undefined);
   }
-  const changes = [...marks].map(([at, mark]) => `${data.evidence[at].name} from ${data.evidence[at].scored} to ${data.evidence[at].choices[mark].words}`);
+  const changes = [...marks].sort(([one], [other]) => one - other).map(([at, mark]) => `${data.evidence[at].name} from ${data.evidence[at].scored} to ${data.evidence[at].choices[mark].words}`);
   byId("marks").textContent = marks.size ? `The reader changed ${changes.join("; ")}. The model's own score is ${signed(decide(new Map()).score)}.` : "";
   const flip = smallestFlip(now);
   const words = (move) => `${data.evidence[move.at].name} ${data.evidence[move.at].choices[move.mark].words}`;

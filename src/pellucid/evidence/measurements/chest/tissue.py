@@ -14,7 +14,9 @@ EMPHYSEMA_BELOW_HU = -950
 CONSOLIDATION_ABOVE_HU = -300
 ABOVE_AERATED_HU = 100
 DENSEST_AERATED_HU = -800
-_SUSPECT = -0.5  # a logit
+_SUSPECT, _POSSIBLE = -0.5, -1.5  # logits
+_PLAINLY_ABOVE_AERATED_HU = 200
+_PATCH = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 _VESSEL = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 _PLEURA = np.ones((3, 3), np.uint8)
 _SMALLEST_OPACITY = 12
@@ -39,8 +41,10 @@ class Tissue:
             self.density[row] = _without_vessels(view, self.lung[row])
         aerated = min(float(np.percentile(self.density[self.lung], 10)), DENSEST_AERATED_HU)
         self.opaque = self.lung & (self.density > aerated + ABOVE_AERATED_HU)
-        for opaque, number in zip(self.opaque, self.numbers, strict=True):
-            opaque &= cv2.resize(lungs.reading.between(lungs.reading.disease, number), (SIDE, SIDE)) > _SUSPECT
+        for opaque, density, number in zip(self.opaque, self.density, self.numbers, strict=True):
+            disease = cv2.resize(lungs.reading.between(lungs.reading.disease, number), (SIDE, SIDE))
+            dense = opaque & (density > aerated + _PLAINLY_ABOVE_AERATED_HU)
+            opaque &= (disease > _SUSPECT) | _plain_patches(dense, disease > _POSSIBLE)
             if opaque.any():
                 _, pieces, stats, _ = cv2.connectedComponentsWithStats(opaque.view(np.uint8))
                 opaque &= (stats[:, cv2.CC_STAT_AREA] >= _SMALLEST_OPACITY)[pieces]
@@ -78,6 +82,12 @@ def tissue_of(volume: Volume, lungs: Lungs) -> Tissue:
 
 def outlines(mask: np.ndarray, mode: int = cv2.RETR_LIST) -> list[np.ndarray]:
     return [found[:, 0] for found in cv2.findContours(mask.view(np.uint8), mode, cv2.CHAIN_APPROX_SIMPLE)[0]]
+
+
+def _plain_patches(dense: np.ndarray, suspect: np.ndarray) -> np.ndarray:
+    """A wide, dense patch counts whole, even where the network suspects only a part of it."""
+    _, patches = cv2.connectedComponents(cv2.morphologyEx(dense.view(np.uint8), cv2.MORPH_OPEN, _PATCH))
+    return (patches > 0) & np.isin(patches, np.unique(patches[suspect]))
 
 
 def _without_vessels(view: np.ndarray, lung: np.ndarray) -> np.ndarray:

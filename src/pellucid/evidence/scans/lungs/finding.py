@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pellucid.core.images import Volume
+from pellucid.core.images import Intensity, Volume
 from pellucid.evidence.scans.lungs.network import VIEW, Reading, read_throughout
 from pellucid.evidence.scans.lungs.survey import survey
 from pellucid.evidence.scans.lungs.window import Window, judge_window
@@ -16,6 +16,7 @@ _SURE = 2.5
 _SMALLEST_PART = 0.03  # of the largest
 _ONE_SIDED = 0.85
 _CLOSE_SLICES_MM = 4
+_USUAL_CHEST_MM = 300
 _DOME_MM = 14  # how far above its last clear section a dome can reach
 _DOME_ABOVE_HU = -650  # with its blur
 _CLEAR_OF_WALL = 3  # pixels
@@ -56,12 +57,18 @@ def leftness(lung: np.ndarray, logits: np.ndarray) -> np.ndarray:
     return left
 
 
+def _slice_step(volume: Volume) -> float:
+    """An export's spacing is too often wrong, so its slices are taken to span a chest."""
+    known = volume.spacing if volume.intensity is Intensity.HOUNSFIELD else None
+    return known[0] if known else _USUAL_CHEST_MM / len(volume.voxels)
+
+
 def _cleaned(reading: Reading, volume: Volume) -> np.ndarray:
     """The lung's logits, without pieces that the network is nowhere sure of or that lie apart from the lungs."""
     from scipy.ndimage import label
 
     logits = reading.lung.copy()
-    if len(logits) > 4 and volume.spacing and np.diff(reading.numbers).mean() * volume.spacing[0] <= _CLOSE_SLICES_MM:
+    if len(logits) > 4 and np.diff(reading.numbers).mean() * _slice_step(volume) <= _CLOSE_SLICES_MM:
         # What the network sees in only a slice or two is mostly fat under the diaphragm.
         seen = np.pad(logits > 0, ((2, 2), (0, 0), (0, 0)), mode="edge").view(np.uint8)
         logits[(logits > 0) & (sum(seen[at : at + len(logits)] for at in range(5)) < 3)] = _OUTSIDE / 4
@@ -76,9 +83,9 @@ def _cleaned(reading: Reading, volume: Volume) -> np.ndarray:
 
 def _without_domes(logits: np.ndarray, volume: Volume, reading: Reading, window: Window) -> np.ndarray:
     """In one slice, the top of the diaphragm looks like consolidation. But there is no lung just beneath it."""
-    if volume.geometry.plane != "axial" or volume.spacing is None or window.lung_lost:
+    if volume.geometry.plane != "axial" or window.lung_lost:
         return logits
-    heights, lung = reading.numbers * volume.spacing[0], logits > 0
+    heights, lung = reading.numbers * _slice_step(volume), logits > 0
     for row in range(1, 2 * len(logits) // 3):
         beneath = np.flatnonzero((heights < heights[row]) & (heights >= heights[row] - _DOME_MM))
         if not len(beneath) or not lung[row].any():

@@ -1,5 +1,7 @@
 """Lungs from a mask that a person or another tool drew."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -8,7 +10,7 @@ from pellucid.evidence.scans.lungs.finding import LEFT, RIGHT, Lungs, leftness
 from pellucid.evidence.scans.lungs.frames import Frame
 from pellucid.evidence.scans.lungs.network import VIEW, Reading, read, read_throughout, spread
 from pellucid.evidence.scans.lungs.survey import may_be_chest, survey
-from pellucid.evidence.scans.lungs.window import judge_window
+from pellucid.evidence.scans.lungs.window import SOFT_TISSUE_HU, judge_window
 
 _LEAST_SHARE_OF_FIELD = 0.15
 _LEAST_COVER = 0.75  # of one lung, which a lobe or an infection seldom reaches
@@ -38,7 +40,9 @@ def lungs_from_labels(volume: Volume, labels: np.ndarray, jobs: int = 1) -> Lung
         return None
     first = survey(volume)
     if first is None and _is_aerated_and_large(volume, inside):
-        first = read(volume, Frame.whole(volume), spread(0, len(inside) - 1, 14))
+        # The network needs a body around the lungs.
+        volume = replace(volume, voxels=np.where(inside, volume.voxels, np.int16(SOFT_TISSUE_HU)))
+        first = survey(volume) or read(volume, Frame.whole(volume), spread(0, len(inside) - 1, 14))
     elif first is None or not _covers_a_lung(first, _views(first, inside) > 0):
         return None
     if (window := judge_window(volume, first, _views(first, inside) > 0)) is None:

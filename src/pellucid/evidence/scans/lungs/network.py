@@ -48,6 +48,8 @@ def spread(first: int, last: int, most: int) -> np.ndarray:
 
 def read(volume: Volume, frame: Frame, numbers: np.ndarray, jobs: int = 1) -> Reading:
     black, white = _WINDOW_HU if volume.intensity is Intensity.HOUNSFIELD else (0, _white(volume.voxels))
+    if (floor := int(volume.voxels[numbers].min())) > -500 > black:  # clipped to a window, which then stands
+        black, white = floor, max(floor + 1, min(white, int(volume.voxels[numbers].max())))
 
     def one(number: int) -> tuple[np.ndarray, np.ndarray, complex]:
         image = (frame.view(np.clip(volume.voxels[number], black, white), VIEW, black) - black) / (white - black)

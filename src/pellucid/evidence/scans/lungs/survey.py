@@ -43,7 +43,12 @@ def survey(volume: Volume) -> Reading | None:
         if reading.areas.max() < _LEAST_AREA:
             return None
         back = reading.backs.sum()
-    return reading
+    return None if _is_cut_off(reading.areas) else reading
+
+
+def _is_cut_off(areas: np.ndarray) -> bool:
+    """A scan of the abdomen or neck shows some lung at one end."""
+    return bool(areas.argmax() in (0, len(areas) - 1) and (areas >= _LEAST_AREA).mean() < 0.25)
 
 
 def _lung_points(reading: Reading) -> np.ndarray:
