@@ -23,8 +23,8 @@ lint: .venv/ready
 lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
 	.venv-lowest/bin/pip install --quiet uv
-	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable ".[cluster]"
-	.venv-lowest/bin/pip install --quiet pytest hypothesis statsmodels
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable ".[cluster]" \
+		"pytest>=8.3" "hypothesis>=6.120" "statsmodels>=0.14.4"
 	.venv-lowest/bin/pytest $(SCAN_TESTS)
 
 # Without torch, so that a first look takes a minute and downloads no weights.

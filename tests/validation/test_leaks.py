@@ -131,7 +131,7 @@ def test_a_page_shows_only_named_columns_in_groups_of_five_and_no_folder(nodule_
 
 def test_a_subgroup_with_one_positive_gives_its_counts_and_a_wide_interval(nodule_model, tmp_path):
     sheet = with_columns(write_nodules(tmp_path, 24, seed=8), "a.csv", ward=lambda at, row: "AB"[at % 2 and at > 1])
-    table = pellucid.evaluate(nodule_model, sheet, by="ward").tables[0]
+    table = next(table for table in pellucid.evaluate(nodule_model, sheet, by="ward").tables if "AUC" in table.columns)
     row = dict(zip(table.columns, table.rows[0], strict=True))
     assert (row["benign"], row["malignant"], row["AUC"]) == (12, 1, "too few")
     assert row["Sensitivity"] == "1.000 (0.207 to 1.000)"

@@ -78,4 +78,5 @@ def test_compare_warms_a_model_up_before_it_times_it(nodules, monkeypatch):
     )
     monkeypatch.setattr(ContourGauge, "measure", lambda *given: events.append("read") or measure(*given))
     pellucid.compare(nodules, baselines="diameter", folds=2, method="contours", cache=False)
-    assert events[24 : 24 + 11] == ["read", "clock", *["read"] * 8, "clock"]
+    case = ["read"] * 3  # as drawn, and with its border moved each way
+    assert events[: 33 * 3 + 2] == [*case * 24, *case, "clock", *case * 8, "clock"]

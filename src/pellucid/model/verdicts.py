@@ -8,6 +8,8 @@ from pellucid.model.fitting import FittedHead, ValueTable
 from pellucid.model.logistic import fit_logistic
 from pellucid.validation.metrics import Outcomes, auc_gain
 
+_WORTH_AUC = 0.02  # the reserve is harder to read, so it must gain this much
+
 
 def _clearly_better(one: Outcomes, other: Outcomes, cohort: Cohort, seed: int) -> bool:
     return one.auc > other.auc and (auc_gain(one, other, cohort.groups, seed).low or 0) > 0
@@ -18,11 +20,11 @@ def reserve_verdict(
 ) -> tuple[bool, str]:
     """Whether the kinds held in reserve join the model, and a sentence that says so."""
     with_them, without = (Outcomes.of_scores(fitted.out_of_fold, cohort.targets) for fitted in (wider, plain))
-    joins = _clearly_better(with_them, without, cohort, seed)
+    joins = with_them.auc >= without.auc + _WORTH_AUC and _clearly_better(with_them, without, cohort, seed)
     return joins, (
         f"{' and '.join(kinds).capitalize()} {'joined the model' if joins else 'were left out'}: out of fold, on "
         f"{len(cohort)} cases, the AUC is {with_them.auc:.3f} with them and {without.auc:.3f} without, which is "
-        f"{'' if joins else 'no '}better beyond chance."
+        f"{'' if joins else 'not '}clearly better."
     )
 
 

@@ -56,7 +56,7 @@ def find_notches(curve: np.ndarray, depths: np.ndarray) -> float:
         twice += x * down - y * right
         length = math.sqrt(right * right + down * down) + 1e-12
         for other in range(corner, following):
-            at = other % count
-            depths[at] = max(right * (curve[at, 1] - y) - down * (curve[at, 0] - x), 0.0) / length
+            point = other % count
+            depths[point] = max(right * (curve[point, 1] - y) - down * (curve[point, 0] - x), 0.0) / length
         corner = following
     return twice / 2

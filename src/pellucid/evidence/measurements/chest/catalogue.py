@@ -44,8 +44,8 @@ def _lobe(name: str, label: int) -> Share:
     return _involvement(f"{name.replace(' ', '_')}_lobe", f"the {name} lobe", "", lambda tissue: tissue.lobes == label)
 
 
-# Of two findings that say nearly the same, the whole lungs' is the one to read.
-_REGIONAL = 0.7
+# Of two findings that say nearly the same, the whole involvement of both lungs is the one to read.
+_REGIONAL, _PARTIAL = 0.7, 0.8
 _OPACITY = "ground glass or consolidation"
 _INVOLVED = (
     f"Lung that is at least {limits.ABOVE_AERATED_HU} HU denser than this chest's aerated lung once vessels are left "
@@ -60,6 +60,7 @@ _WHOLE = (
             "%",
             f"Involved lung up to {limits.CONSOLIDATION_ABOVE_HU} HU, as a share of the lungs.",
             "none",
+            _PARTIAL,
         ),
         "ground glass",
         lambda tissue: tissue.ground_glass,
@@ -71,6 +72,7 @@ _WHOLE = (
             "%",
             f"Involved lung above {limits.CONSOLIDATION_ABOVE_HU} HU, as a share of the lungs.",
             "none",
+            _PARTIAL,
         ),
         "consolidation",
         lambda tissue: tissue.consolidation,
