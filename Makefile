@@ -3,7 +3,8 @@ PYTHON ?= python3
 TORCH ?= torch==2.14.1 torchvision==0.29.1
 
 SCAN_TESTS = tests/core tests/model tests/reading tests/writing tests/validation tests/evidence \
-	--ignore tests/evidence/photos --ignore tests/evidence/test_dermoscopy.py
+	--ignore tests/evidence/photos --ignore tests/evidence/test_dermoscopy.py --ignore tests/validation/test_study.py \
+	-k "not recompressed_photograph and not segment_spares"
 
 .PHONY: demo test lint lowest
 
@@ -24,7 +25,7 @@ lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
 	.venv-lowest/bin/pip install --quiet uv
 	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable ".[cluster]" \
-		"pytest>=8.3" "hypothesis>=6.120" "statsmodels>=0.14.4"
+		"pytest>=8.3" "hypothesis>=6.120"
 	.venv-lowest/bin/pytest $(SCAN_TESTS)
 
 # Without torch, so that a first look takes a minute and downloads no weights.

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import pellucid
+from pellucid.core.cases import Split
 from pellucid.core.errors import InputError
 from pellucid.synthetic import chests
 from pellucid.synthetic.lesions import make_lesion
@@ -152,3 +153,13 @@ def test_masks_for_one_class_and_found_lungs_for_the_other_are_refused(tmp_path)
     with pytest.raises(InputError, match="mask goes with the class"):
         pellucid.train(masks(lambda number: number % 2))
     assert pellucid.train(masks(lambda number: number < 2)).classes == ("normal", "pneumonia")
+
+
+def test_a_training_copy_of_a_validation_image_goes_over_with_its_patient(nodules):
+    cohort = pellucid.read_data(nodules)
+    cases = [replace(case, split=Split.VALIDATION if at > 19 else Split.TRAIN) for at, case in enumerate(cohort.cases)]
+    copy = replace(cases[21], id="copy", patient=cases[0].patient, split=Split.TRAIN)
+    checked = pellucid.check(replace(cohort, cases=(*cases, copy)))
+    assert not checked.problems
+    sides = {case.id: case.split for case in checked.cohort.cases}
+    assert (sides["copy"], sides[cases[0].id], sides[cases[5].id]) == (Split.VALIDATION, Split.VALIDATION, Split.TRAIN)

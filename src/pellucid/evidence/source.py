@@ -109,9 +109,9 @@ class Source(ABC):
         return False
 
     @property
-    def fills_head(self) -> bool:
-        """Whether its variables are each read so weakly that the head should take as many as it may."""
-        return False
+    def head_sizes(self) -> tuple[int, ...] | None:
+        """The counts of variables for the head to try, where its variables are each too weak for the usual ones."""
+        return None
 
     @property
     def follows_outline(self) -> bool:

@@ -61,7 +61,7 @@ def sparse_heads(table: ValueTable, counts: Sequence[int] = COUNTS) -> list[Head
     standard, plainness = scaling.apply(table.values), np.array([owner.plainness for owner in table.owners])
     by_penalty = {
         penalty * count: forward_selection(
-            standard, table.ranked, table.targets, penalty * count, COUNTS[-1], plainness, table.first_from
+            standard, table.ranked, table.targets, penalty * count, counts[-1], plainness, table.first_from
         )
         for penalty in _PENALTIES_PER_CASE
     }

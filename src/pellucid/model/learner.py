@@ -121,8 +121,11 @@ class ModelLearner:
         if layer := self._own_layer(sources):
             return _Attempt(sources, held, table, FittedHead(layer, layer.class_scores(table.values), []))
         candidates: Candidates = dense_heads if any(found.read_whole for found in sources.values()) else sparse_heads
-        if candidates is sparse_heads and any(found.source.fills_head for found in sources.values()):
-            candidates = partial(sparse_heads, counts=COUNTS[-1:])
+        asked = [found.source.head_sizes for found in sources.values()]
+        # More than the usual count is only for a source that stands alone.
+        allowed = [sizes for sizes in asked if sizes and (len(asked) == 1 or sizes[-1] <= COUNTS[-1])]
+        if candidates is sparse_heads and allowed:
+            candidates = partial(sparse_heads, counts=allowed[0])
         folds = folds if len(held) == len(cohort) else grouped_folds(held, _INNER_FOLDS, self.settings.seed)
         return _Attempt(
             sources, held, table, fit_head(tree_heads if self.settings.head == "tree" else candidates, table, folds)

@@ -15,7 +15,7 @@ from pellucid.runtime.runner import Runner
 from pellucid.validation.folds import grouped_folds
 from pellucid.validation.identity import Identities
 from pellucid.validation.inspection import Inspected, Inspection, inspect_cases, readable
-from pellucid.validation.problems import label_problems, learning_problems, split_problems
+from pellucid.validation.problems import copies_in_validation, label_problems, learning_problems, split_problems
 from pellucid.validation.shortcuts import telling_auc
 
 
@@ -42,8 +42,11 @@ def check_cohort(cohort: Cohort, runner: Runner, with_concepts: bool) -> Checked
         *learning_problems(cohort, seen, with_concepts),
         *split_problems(cohort, identities),
     )
-    joined = identities.joined(cohort)
-    return Checked(joined, seen, identities, problems, (*_bookkeeping(seen, identities), *_shortcuts(joined, seen)))
+    joined, moved = copies_in_validation(identities.joined(cohort))
+    warnings = [*_bookkeeping(seen, identities), *_shortcuts(joined, seen)]
+    if moved and not problems:
+        warnings.append(f"{moved} training case(s) go with a validation case's image, and count as validation cases.")
+    return Checked(joined, seen, identities, problems, tuple(warnings))
 
 
 def _bookkeeping(seen: Inspected, identities: Identities) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from pellucid.core.cases import Case, Cohort, Split
 from pellucid.core.errors import InputError
@@ -37,7 +38,18 @@ def split_problems(cohort: Cohort, identities: Identities) -> Iterator[str]:
             "Put each patient in one split."
         )
     for group in _clashes(cohort, identities.images.__getitem__, lambda case: case.split):
-        yield f"The same image is on both sides of a split: {_named(group, lambda case: case.split)}. Remove one."
+        if {case.split for case in group} != {Split.TRAIN, Split.VALIDATION}:
+            yield f"The same image is on both sides of a split: {_named(group, lambda case: case.split)}. Remove one."
+
+
+def copies_in_validation(joined: Cohort) -> tuple[Cohort, int]:
+    """Training cases that share an image with a validation case go over to it, with their patient. With their count."""
+    held = {case.patient for case in joined.cases if case.split is Split.VALIDATION}
+    moves = [case.split is Split.TRAIN and case.patient in held for case in joined.cases]
+    cases = (
+        replace(case, split=Split.VALIDATION) if move else case for case, move in zip(joined.cases, moves, strict=True)
+    )
+    return replace(joined, cases=tuple(cases)), sum(moves)
 
 
 def label_problems(cohort: Cohort, seen: Inspected, identities: Identities) -> Iterator[str]:

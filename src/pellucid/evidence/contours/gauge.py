@@ -27,6 +27,7 @@ class ContourGauge(Gauge):
 
     kind = "contours"
     values_in_words = "features of the contours at fixed levels"
+    head_sizes = (3, 10, 20)
     preset: str = "default"
     size: Size | None = None
     lungs_by_threshold: bool = False  # as in a model of format 1

@@ -24,6 +24,7 @@ from pellucid.runtime.runner import Measurement
 class Gauge(ABC):
     kind: ClassVar[str]
     values_in_words: ClassVar[str] = "values"
+    head_sizes: ClassVar[tuple[int, ...] | None] = None
     region: Region = Region.AUTO
     lungs_in_exports: bool = False  # whether to look for lungs in an 8-bit scan too
 

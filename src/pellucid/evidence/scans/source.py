@@ -47,6 +47,10 @@ class ScanSource(Source):
     _positions: dict[ScanForm, np.ndarray] = field(default_factory=dict, init=False)
 
     @property
+    def head_sizes(self) -> tuple[int, ...] | None:
+        return self.gauge.head_sizes
+
+    @property
     def variables(self) -> tuple[Variable, ...]:
         catalogue = {variable.name: variable for variable in self.gauge.variables(self.form)}
         return tuple(catalogue[name] for name in self.names)

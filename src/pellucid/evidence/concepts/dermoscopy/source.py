@@ -69,8 +69,8 @@ class DermoscopyConcepts(Source):
         return True
 
     @property
-    def fills_head(self) -> bool:
-        return True
+    def head_sizes(self) -> tuple[int, ...] | None:
+        return (10,)
 
     @property
     def account(self) -> str:

@@ -54,8 +54,8 @@ class PhotoConcepts(Source):
         return self.extractor.observer(self.design.views)
 
     @property
-    def fills_head(self) -> bool:
-        return True
+    def head_sizes(self) -> tuple[int, ...] | None:
+        return (10,)
 
     @property
     def account(self) -> str:
