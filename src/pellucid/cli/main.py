@@ -1,5 +1,6 @@
 """The entry point, and the one place that turns errors into exit codes."""
 
+import gc
 import io
 import logging
 import os
@@ -83,7 +84,9 @@ def main() -> None:
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # cases and slices have the cores already
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may have letters that the console lacks
+    gc.set_threshold(50_000)  # importing makes many objects and little garbage
     status = run(sys.argv[1:])
+    gc.freeze()  # or Python walks them all again as it exits
     if status == _INTERRUPTED:
         say("Stopped. Finished work is in the cache: run the same command to go on.", aside=True)
         os._exit(status)  # a normal exit would wait for threads that are in the middle of a scan

@@ -28,7 +28,8 @@ def pose_free_hash(values: np.ndarray) -> str:
 
 def pose_free_photo_hash(pixels: np.ndarray) -> str:
     pixels = np.ascontiguousarray(pixels)
-    return _hashed([cv2.reduce(pixels, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).reshape(-1, 3) for axis in (0, 1)])
+    poses = (pixels, cv2.transpose(pixels))  # OpenCV sums down columns far faster than along rows
+    return _hashed([cv2.reduce(pose, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).reshape(-1, 3) for pose in poses])
 
 
 def _hashed(profiles: Sequence[np.ndarray]) -> str:
@@ -50,11 +51,11 @@ def texture_bits(pixels: np.ndarray) -> str:
     if min(pixels.shape[:2]) < _SMALLEST_SIDE:
         return ""
     small = shrunk(pixels).astype(np.float32)
-    small = small.mean(axis=2) if small.ndim == 3 else small
+    small = (small[..., 0] + small[..., 1] + small[..., 2]) / 3 if small.ndim == 3 else small
     # Levelled, so that two pictures with one strong outline in common still differ by the rest.
     detail = np.tanh((small - cv2.GaussianBlur(small, (0, 0), 1.2)) / _FAINT_GREY_LEVELS)
     band = cv2.dct(detail)[_BAND, _BAND]
-    return np.packbits(band > 0).tobytes().hex() if np.quantile(np.abs(band), 0.2) > 1e-3 else ""
+    return np.packbits(band > 0).tobytes().hex() if np.count_nonzero(np.abs(band) > 1e-3) > 0.8 * band.size else ""
 
 
 def thumbnail_of(pixels: np.ndarray) -> bytes:
