@@ -50,7 +50,7 @@ def texture_bits(pixels: np.ndarray) -> str:
     """256 signs of a picture's fine texture, as hex; nothing for one that is too small or too plain to know again."""
     if min(pixels.shape[:2]) < _SMALLEST_SIDE:
         return ""
-    small = shrunk(pixels).astype(np.float32)
+    small: np.ndarray = shrunk(pixels).astype(np.float32)
     small = (small[..., 0] + small[..., 1] + small[..., 2]) / 3 if small.ndim == 3 else small
     # Levelled, so that two pictures with one strong outline in common still differ by the rest.
     detail = np.tanh((small - cv2.GaussianBlur(small, (0, 0), 1.2)) / _FAINT_GREY_LEVELS)

@@ -44,11 +44,11 @@ def find_wall(plane: np.ndarray, curve: np.ndarray, spacing: Spacing, unit: floa
 def find_notches(curve: np.ndarray, depths: np.ndarray) -> float:
     """Give the area of the convex hull, and write how far within it each point lies."""
     count = len(curve)
-    start = np.argmax(curve[:, 0] ** 2 + curve[:, 1] ** 2)
+    start = int(np.argmax(curve[:, 0] ** 2 + curve[:, 1] ** 2))
     corner, twice = start, 0.0
     while corner < start + count:
         x, y = curve[corner % count, 0], curve[corner % count, 1]
-        following, right, down = int(corner), 0.0, 0.0
+        following, right, down = corner, 0.0, 0.0
         for other in range(corner + 1, start + count + 1):
             at = other - count if other >= count else other
             if following == corner or right * (curve[at, 1] - y) - down * (curve[at, 0] - x) < -1e-9:
