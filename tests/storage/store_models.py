@@ -4,6 +4,7 @@ Run `python -m tests.storage.store_models` once for each new format version. A r
 """
 
 import json
+import os
 import shutil
 import tempfile
 from dataclasses import replace
@@ -62,6 +63,7 @@ def main():
     folder = Path(__file__).with_name(f"format-{FORMAT_VERSION}")
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["PELLUCID_CACHE"] = f"{scratch}/cache"  # an older one may hold what earlier code measured
         answers = {}
         for name, (model, sheet) in trained_models(Path(scratch)).items():
             case = pellucid.read_data(sheet).cases[1]
