@@ -102,3 +102,16 @@ def test_skin_baselines(name, tasks):
     assert learner.black_box == (name != "no-coherence")
     with running(Running()) as runner:
         assert_keeps_the_contract(learner.fit(training, runner), test, least_auc=0.8)
+
+
+def test_cav_takes_over_the_network_that_cnn_tuned_and_is_charged_for_it(tasks, monkeypatch):
+    training, test = tasks["concepts"]
+    baselines = Baselines(parsed(Training, SMALL_NETWORK | {"seed": 7}), photographs=True, epochs=1)
+    with running(Running()) as runner:
+        tuned = baselines.named("cnn").fit(training, runner)
+        monkeypatch.setattr("pellucid.networks.epochs.Epochs.run", None)
+        heir, frozen = (baselines.named(name).fit(training, runner) for name in ("cav", "probe"))
+        own, taken, start = (next(model.describer.describe(test.cases, runner)) for model in (tuned, heir, frozen))
+    assert tuned.inherited_seconds == 0 < heir.inherited_seconds
+    assert np.array_equal(own, taken)
+    assert not np.allclose(own, start[0], atol=0.01)

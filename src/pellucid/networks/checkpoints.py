@@ -15,6 +15,7 @@ from pellucid.writing.container import Stored, packed, read_stored
 from pellucid.writing.ownership import working_files
 
 Record = dict[str, Any]
+_FINISHED = "finished"
 
 
 @dataclass
@@ -36,16 +37,10 @@ class Checkpoints:
         arrays = weights_of(module, "now.") | {f"best.{name}": array for name, array in state.best_weights.items()}
         for number, moments in optimiser.state_dict()["state"].items():
             arrays |= {f"optimiser.{number}.{name}": moment.cpu().numpy() for name, moment in moments.items()}
-        # A full disk must not end the run that it was meant to protect.
-        with suppress(OSError), replacing(self._path(self.folder, stage)) as partial:
-            partial.write_bytes(packed(Stored("checkpoint", {"history": state.history}, arrays)))
+        self._write(stage, {"history": state.history}, arrays)
 
     def restore(self, stage: str, module: nn.Module, optimiser: torch.optim.Optimizer) -> StageState:
-        if self.folder is None:
-            return StageState()
-        try:
-            saved = read_stored(self._path(self.folder, stage))
-        except PellucidError:
+        if (saved := self._read(stage)) is None:
             return StageState()
         load_weights(module, saved.arrays, "now.")
         state = StageState(saved.settings["history"])
@@ -67,6 +62,30 @@ class Checkpoints:
         for path in working_files(self.folder) if self.folder else ():
             if path.name.startswith(f"pellucid-{self.name}-"):
                 path.unlink(missing_ok=True)
+
+    def finish(self, module: nn.Module, seconds: float) -> None:
+        """Keep only the trained weights and the time that they took, for other runs that need the same network."""
+        self.discard()
+        self._write(_FINISHED, {"seconds": seconds}, weights_of(module))
+
+    def take_over(self, module: nn.Module) -> float:
+        """Load a finished run's weights, and give the seconds that it took: 0 where there is none."""
+        if (saved := self._read(_FINISHED)) is None:
+            return 0.0
+        load_weights(module, saved.arrays)
+        return float(saved.settings["seconds"])
+
+    def _write(self, stage: str, settings: Record, arrays: dict[str, Any]) -> None:
+        if self.folder is not None:
+            # A full disk must not end the run that it was meant to protect.
+            with suppress(OSError), replacing(self._path(self.folder, stage)) as partial:
+                partial.write_bytes(packed(Stored("checkpoint", settings, arrays)))
+
+    def _read(self, stage: str) -> Stored | None:
+        try:
+            return None if self.folder is None else read_stored(self._path(self.folder, stage))
+        except PellucidError:
+            return None
 
     def _path(self, folder: Path, stage: str) -> Path:
         return folder / f"pellucid-{self.name}-{stage}.checkpoint"

@@ -11,7 +11,7 @@ from pellucid.core.explanation import Explanation
 from pellucid.core.results import Estimate, Evaluation
 from pellucid.core.tables import Cell, Table
 from pellucid.core.wording import amount
-from pellucid.papers.baselines.vectors import held_bytes
+from pellucid.papers.baselines.vectors import VectorClassifier, held_bytes
 from pellucid.runtime.runner import Runner
 from pellucid.validation.crossing import Predictor
 from pellucid.validation.metrics import Outcomes, measure, with_intervals
@@ -126,4 +126,10 @@ class Costs:
         list(fitted.predict(sample[:1], from_files))  # or the first model would pay for starting up
         started = time.perf_counter()
         decided = list(fitted.predict(sample, from_files))
-        return cls(black_box, train_seconds, (time.perf_counter() - started) / len(decided), held_bytes(fitted))
+        one_case = (time.perf_counter() - started) / len(decided)
+        return cls(black_box, whole_seconds(fitted, train_seconds), one_case, held_bytes(fitted))
+
+
+def whole_seconds(fitted: Predictor, own: float) -> float:
+    """A baseline that took over a tuned network is charged for the tuning too."""
+    return own + (fitted.inherited_seconds if isinstance(fitted, VectorClassifier) else 0.0)

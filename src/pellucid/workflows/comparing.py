@@ -11,7 +11,7 @@ from pellucid.core.explanation import Explanation
 from pellucid.model.classifier import Classifier
 from pellucid.model.tables import whole_model
 from pellucid.papers.baselines.catalogue import Baselines
-from pellucid.papers.comparison import Comparison, Costs, Entry, entry_for
+from pellucid.papers.comparison import Comparison, Costs, Entry, entry_for, whole_seconds
 from pellucid.report.data import to_csv
 from pellucid.report.evaluation_page import metrics_table
 from pellucid.report.figures import interval_figure, study_figures
@@ -150,7 +150,7 @@ def _trials(
     if scored:
         started = time.perf_counter()
         fitted = learner.fit(cohort, runner)
-        costs = replace(costs, train_seconds=time.perf_counter() - started)
+        costs = replace(costs, train_seconds=whole_seconds(fitted, time.perf_counter() - started))
         for part, cases in scored.items():
             yield part, fitted, cases, list(all_usable(fitted.predict(cases.cases, runner))), costs
 

@@ -22,18 +22,18 @@ class Fitted:
 
     def __call__(self, described: np.ndarray) -> np.ndarray:
         if not hasattr(self.model, "decision_function"):
-            return np.asarray(np.log(self.model.predict_proba(_averaged(described)) + 0.01))
-        scores = np.asarray(self.model.decision_function(_averaged(described)))
+            return np.asarray(np.log(self.model.predict_proba(averaged(described)) + 0.01))
+        scores = np.asarray(self.model.decision_function(averaged(described)))
         return scores if scores.ndim == 2 else np.column_stack([np.zeros(len(scores)), scores])
 
 
-def _averaged(described: np.ndarray) -> np.ndarray:
+def averaged(described: np.ndarray) -> np.ndarray:
     """Descriptions by slice are averaged over the slices."""
     return (described.mean(axis=1, dtype=float) if described.ndim == 3 else described).astype(float)
 
 
 def _fit(model: Any, described: np.ndarray, cohort: Cohort) -> Fitted:
-    return Fitted(model.fit(_averaged(described), cohort.targets))
+    return Fitted(model.fit(averaged(described), cohort.targets))
 
 
 def standard_logistic(width: int) -> Any:
@@ -72,7 +72,7 @@ class _ThroughConcepts:
     diagnosis: Fitted
 
     def __call__(self, described: np.ndarray) -> np.ndarray:
-        return self.diagnosis(_concept_scores(self.directions, described))
+        return self.diagnosis(_concept_scores(self.directions, averaged(described)))
 
 
 def _concept_scores(directions: list[Any], described: np.ndarray) -> np.ndarray:

@@ -91,14 +91,15 @@ class FrozenNetwork:
 
     backbone: str
     source: Input
+    inflated: bool = False
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(self.backbone, inflated=False)
+        return Encoder(self.backbone, self.inflated)
 
     def describe(self, cases: Sequence[Case], runner: Runner) -> Iterator[np.ndarray | Failure]:
         work = partial(_measure, self.encoder, self.source, runner.device)
-        name = f"frozen {self.backbone} {self.source.cache_name()} {device_type(runner.device)}"
+        name = f"frozen {self.backbone} {self.inflated} {self.source.cache_name()} {device_type(runner.device)}"
         return values_of(runner.in_turn().measure(work, cases, name, f"Running {self.backbone}"))
 
 

@@ -1,6 +1,8 @@
 """Black boxes that are trained end to end."""
 
 import hashlib
+import math
+import time
 from contextlib import nullcontext
 from dataclasses import dataclass
 
@@ -14,10 +16,10 @@ from pellucid.networks.checkpoints import Checkpoints, Record
 from pellucid.networks.devices import mixed_precision, resolve_device
 from pellucid.networks.epochs import Epochs, batches
 from pellucid.networks.views import ALL_VIEWS, viewed
-from pellucid.papers.baselines.estimators import standard_logistic
+from pellucid.papers.baselines.estimators import averaged, standard_logistic
 from pellucid.papers.baselines.inputs import Input
-from pellucid.papers.baselines.networks import Encoder, TunedNetwork
-from pellucid.papers.baselines.vectors import Estimator, Scorer, VectorClassifier
+from pellucid.papers.baselines.networks import Encoder, FrozenNetwork, TunedNetwork
+from pellucid.papers.baselines.vectors import Describer, Estimator, Scorer, VectorClassifier
 from pellucid.runtime.disk_array import DiskArray
 from pellucid.runtime.runner import Runner, all_usable
 from pellucid.validation.calibration import calibrate
@@ -26,7 +28,7 @@ from pellucid.validation.folds import Fold, validation_fold
 # The contour paper's schedule.
 FIRST_RATE, LEAST_RATE, PLATEAU_EPOCHS = 1e-4, 1e-7, 3
 _PATIENCE = 10
-_SLICES_PER_BATCH = 64
+_PIXELS_PER_BATCH = 16 * 224**2
 
 
 def plateau_rate(accuracies: list[float]) -> float:
@@ -45,7 +47,7 @@ class _OwnLayer:
     bias: np.ndarray
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        return features @ self.weights.T + self.bias
+        return averaged(features) @ self.weights.T + self.bias
 
 
 @dataclass(frozen=True)
@@ -65,70 +67,75 @@ class EndToEndLearner:
         return True
 
     def prepare(self, cohort: Cohort, runner: Runner) -> None:
-        """Nothing is shared between fits, as each changes the whole network."""
+        """The fits share only the features that they start from, through the cache."""
 
     def fit(self, cohort: Cohort, runner: Runner) -> VectorClassifier:
         fitted, held = fold = validation_fold(cohort, self.seed)
-        encoder = Encoder(self.backbone, self.inflated).to(resolve_device(runner.device))
-        stacks = DiskArray(runner.work_folder)
-        for stack in all_usable(runner.in_turn().map_cases(self.source.load, cohort.cases, "Reading images")):
-            stacks.extend(stack[None])
-        tuning = _Tuning(encoder, stacks, cohort, fold)
-        features = tuning.all_features()
-        tuning.start_from_probe(features)
+        start = FrozenNetwork(self.backbone, self.source, self.inflated)
+        describer: Describer = start
+        features = _pooled(start, cohort, runner)
+        layer, inherited_seconds = _probe(features[fitted], cohort.take(fitted)), 0.0
         if self.epochs:
-            name = (
-                f"{self.backbone} {self.inflated} {self.epochs} {self.seed} {cohort.targets.tolist()} {held.tolist()}"
-            )
-            checkpoints = Checkpoints(
-                runner.work_folder, hashlib.sha256(name.encode() + features.tobytes()).hexdigest()[:32]
-            )
-            Epochs("black box", self.epochs, _PATIENCE, self.seed).run(
-                tuning.epoch, tuning.whole, tuning.optimiser, checkpoints, runner
-            )
-            checkpoints.discard()
-            features = tuning.all_features()
-        scorer: Scorer = _OwnLayer(
-            *(tensor.detach().cpu().numpy() for tensor in (tuning.layer.weight, tuning.layer.bias))
-        )
+            run = f"{self.backbone} {self.inflated} {self.epochs} {self.seed} {cohort.targets.tolist()} {held.tolist()}"
+            name = hashlib.sha256(run.encode() + features.tobytes()).hexdigest()[:32]
+            checkpoints, whole = Checkpoints(runner.work_folder, name), nn.ModuleList([start.encoder, layer])
+            if not (inherited_seconds := checkpoints.take_over(whole)):
+                started = time.perf_counter()
+                self._tune(start.encoder, layer, cohort, fold, checkpoints, runner)
+                checkpoints.finish(whole, time.perf_counter() - started)
+            describer = TunedNetwork(start.encoder, self.source)
+            features = _pooled(describer, cohort, runner)
+            whole.cpu().zero_grad()
+        scorer: Scorer = _OwnLayer(layer.weight.detach().numpy(), layer.bias.detach().numpy())
         if self.estimator is not None:
             scorer = self.estimator(features[fitted], cohort.take(fitted), self.seed)
         calibration, rule = calibrate(scorer(features[held]), cohort.targets[held], cohort.classes, self.sensitivity)
-        encoder.zero_grad()
-        return VectorClassifier(TunedNetwork(encoder.cpu(), self.source), scorer, calibration, rule)
+        return VectorClassifier(describer, scorer, calibration, rule, inherited_seconds)
+
+    def _tune(
+        self, encoder: Encoder, layer: nn.Linear, cohort: Cohort, fold: Fold, checkpoints: Checkpoints, runner: Runner
+    ) -> None:
+        stacks = DiskArray(runner.work_folder)
+        for stack in all_usable(runner.in_turn().map_cases(self.source.load, cohort.cases, "Reading images")):
+            stacks.extend(stack[None])
+        tuning = _Tuning(encoder, layer, stacks, cohort, fold, resolve_device(runner.device))
+        epochs = Epochs("black box", self.epochs, _PATIENCE, self.seed)
+        epochs.run(tuning.epoch, tuning.whole, tuning.optimiser, checkpoints, runner)
+
+
+def _pooled(describer: Describer, cohort: Cohort, runner: Runner) -> np.ndarray:
+    return averaged(np.stack(list(all_usable(describer.describe(cohort.cases, runner)))))
+
+
+@torch.no_grad()
+def _probe(features: np.ndarray, cohort: Cohort) -> nn.Linear:
+    """The last layer's start. A random one would spend the first epochs undoing the pretrained features."""
+    scaler, probe = standard_logistic(features.shape[1]).fit(features, cohort.targets)
+    # Channels that hardly vary get huge weights, which the first step of tuning would then blow up.
+    weights = probe.coef_ / np.maximum(scaler.scale_, np.median(scaler.scale_))
+    bias = probe.intercept_ - weights @ scaler.mean_
+    layer = nn.Linear(features.shape[1], len(cohort.classes))
+    layer.weight.zero_()[-len(bias) :] = torch.tensor(weights)
+    layer.bias.zero_()[-len(bias) :] = torch.tensor(bias)
+    return layer
 
 
 class _Tuning:
-    def __init__(self, encoder: Encoder, stacks: DiskArray, cohort: Cohort, fold: Fold) -> None:
-        self.encoder, self.stacks, self.targets = encoder, stacks, cohort.targets
+    def __init__(
+        self, encoder: Encoder, layer: nn.Linear, stacks: DiskArray, cohort: Cohort, fold: Fold, device: torch.device
+    ) -> None:
+        self.encoder, self.layer, self.stacks, self.targets = encoder, layer, stacks, cohort.targets
         self.fitted, self.held = fold
-        self.device = encoder.normalise.mean.device
-        self.batch = min(16, max(2, _SLICES_PER_BATCH // stacks.blank.shape[1]))
-        with torch.no_grad():
-            self.layer = nn.Linear(self._features(np.arange(1)).shape[1], len(cohort.classes), device=self.device)
-        self.whole = nn.ModuleList([encoder, self.layer])
-        self.optimiser = torch.optim.Adam(self.whole.parameters(), FIRST_RATE)
+        self.device = device
+        self.batch = min(16, max(2, _PIXELS_PER_BATCH // math.prod(stacks.blank.shape[1:4])))
+        self.whole = nn.ModuleList([encoder, layer]).to(device)
+        self.optimiser = torch.optim.Adam(self.whole.parameters(), FIRST_RATE, fused=True)
 
     def _features(self, rows: np.ndarray, view: int = 0) -> Tensor:
         stacks = viewed(torch.tensor(self.stacks.take(rows), device=self.device).movedim(-1, 2), view).movedim(2, -1)
         with mixed_precision(self.device) if torch.is_grad_enabled() else nullcontext():
             features: Tensor = self.encoder(stacks)
         return features.float().mean(1)
-
-    @torch.no_grad()
-    def all_features(self) -> np.ndarray:
-        parts = batches(np.arange(len(self.targets)), self.batch, shuffled=False)
-        return torch.cat([self._features(rows) for rows in parts]).cpu().numpy()
-
-    @torch.no_grad()
-    def start_from_probe(self, features: np.ndarray) -> None:
-        """A random last layer would spend the first epochs undoing the pretrained features."""
-        scaler, probe = standard_logistic(features.shape[1]).fit(features[self.fitted], self.targets[self.fitted])
-        # Channels that hardly vary get huge weights, which the first step of tuning would then blow up.
-        weights = probe.coef_ / np.maximum(scaler.scale_, np.median(scaler.scale_))
-        bias = probe.intercept_ - weights @ scaler.mean_
-        self.layer.weight.zero_()[-len(bias) :] = torch.tensor(weights)
-        self.layer.bias.zero_()[-len(bias) :] = torch.tensor(bias)
 
     def epoch(self, history: list[Record]) -> Record:
         self.optimiser.param_groups[0]["lr"] = plateau_rate([record["accuracy"] for record in history])

@@ -38,6 +38,7 @@ class VectorClassifier:
     scorer: Scorer
     calibration: Calibration
     rule: DecisionRule
+    inherited_seconds: float = 0.0  # what an earlier fit spent on the network that this one took over
 
     def predict(self, cases: Sequence[Case], runner: Runner) -> Iterator[Explanation | Failure]:
         outcomes = list(self.describer.describe(cases, runner))
