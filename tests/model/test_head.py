@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
 import pellucid
@@ -15,7 +16,7 @@ from pellucid.core.variables import Variable
 from pellucid.model.fitting import COUNTS, ValueTable, sparse_heads
 from pellucid.model.logistic import fit_logistic
 from pellucid.model.selection import REDUNDANT_CORRELATION, forward_selection
-from pellucid.validation.calibration import calibrate
+from pellucid.validation.calibration import calibrate, fit_calibration
 from tests.recipes import write_nodules
 
 
@@ -87,3 +88,27 @@ def test_a_sensitivity_that_would_call_everything_positive_is_refused(tmp_path):
     cases = tuple(replace(case, label="malignant") if at % 10 == 0 else case for at, case in enumerate(cohort.cases))
     with pytest.raises(UsageError, match="every case would be called malignant"):
         pellucid.train(replace(cohort, cases=cases), head="tree", sensitivity=0.97, evidence="measurements")
+
+
+@pytest.mark.parametrize("follow_trends", [False, True])
+@pytest.mark.parametrize("classes", [2, 3, 5])
+def test_the_fit_reaches_the_optimum_that_scipy_does(classes, follow_trends, monkeypatch):
+    def by_scipy(loss, start, lowest):
+        bounds = [(low, None) for low in lowest]
+        return minimize(lambda at: loss(at)[:2], start, jac=True, bounds=bounds, tol=1e-14).x
+
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        targets = np.arange(90) % classes
+        # Correlated columns press weights against their trends, and the last seeds part the classes wholly.
+        values = random.normal(size=(90, 8)) @ (random.normal(size=(8, 8)) + 1) + seed * targets[
+            :, None
+        ] * random.random(8)
+        standard, penalty = (values - values.mean(0)) / values.std(0), (0.05, 3.0)[seed % 2]
+        weights, baseline = fit_logistic(standard, targets, penalty, follow_trends)
+        scale = fit_calibration(standard @ weights + baseline, targets).scale
+        with monkeypatch.context() as patch:
+            patch.setattr("pellucid.model.logistic.minimise", by_scipy)
+            patch.setattr("pellucid.validation.calibration.minimise", by_scipy)
+            assert weights == pytest.approx(fit_logistic(standard, targets, penalty, follow_trends)[0], abs=2e-3)
+            assert scale == pytest.approx(fit_calibration(standard @ weights + baseline, targets).scale, rel=1e-3)

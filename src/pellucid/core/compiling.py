@@ -22,7 +22,10 @@ class _QuickCache(FunctionCache):
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """A kernel that frees the GIL, and whose machine code is kept for later runs."""
+    """A kernel that frees the GIL, and whose machine code is kept for later runs.
+
+    Kernels use Python's `sum`, `min` and `max`: loading one that calls an array's own imports SciPy too.
+    """
 
     def decorate(function: Callable[..., Any]) -> Any:
         kernel = njit(nogil=True, error_model="numpy", **options)(function)

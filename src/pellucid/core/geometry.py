@@ -85,11 +85,15 @@ class Geometry:
         down, across = np.linalg.norm(plane, axis=0).tolist()
         return float(np.linalg.norm(between)), down, across
 
+    @cached_property
+    def across_slices(self) -> int:
+        """The patient's axis, of x, y and z, that is nearest to crossing the slices at right angles."""
+        return int(np.abs(np.linalg.inv(self.affine)[0, :3]).argmax())
+
     @property
     def plane(self) -> str | None:
         """The nearest of sagittal, coronal and axial to the slices, where there is an orientation."""
-        normal = np.cross(self.affine[:3, 1], self.affine[:3, 2])
-        return ("sagittal", "coronal", "axial")[np.abs(normal).argmax()] if self.has_orientation else None
+        return ("sagittal", "coronal", "axial")[self.across_slices] if self.has_orientation else None
 
     def with_spacing(self, spacing: Spacing) -> "Geometry":
         """The same voxels at other distances, with the file's first voxel where it was."""

@@ -157,6 +157,7 @@ class Fitted:
     values: np.ndarray  # (case, column)
     rows: np.ndarray | None = None  # of the cohort, where only some were held out
     layer: Layer | None = None  # trained along with the source, to stand as the head's weights
+    finished: Callable[[], Source] | None = None  # where some of the work waits until the source has joined the model
     read_whole: bool = False  # as published: the head reads every variable, with any sign
 
 

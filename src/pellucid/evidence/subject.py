@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import cv2
 import numpy as np
 
 from pellucid.core.cases import Case
@@ -14,8 +13,6 @@ from pellucid.reading.images import read_photo, read_volume
 from pellucid.reading.masks import read_regions
 
 Result = TypeVar("Result")
-
-_NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 class Subject:
@@ -81,7 +78,7 @@ def knows_outline(case: Case, concept: str) -> bool:
 
 
 def _volume(subject: Subject) -> Volume:
-    return read_volume(subject.case)
+    return read_volume(subject.case, subject.jobs)
 
 
 def _photo(subject: Subject) -> Photo:
@@ -99,8 +96,9 @@ def _photo_mask(subject: Subject) -> np.ndarray | None:
 
 
 def _moved(inside: np.ndarray, outwards: bool) -> np.ndarray:
-    moved, move = np.zeros(inside.shape, np.uint8), cv2.dilate if outwards else cv2.erode
-    for index in np.flatnonzero(inside.any(axis=(1, 2))):
-        moved[index] = move(inside[index].astype(np.uint8), _NEIGHBOURS)
+    moved, join = inside.copy(), np.logical_or if outwards else np.logical_and
+    for target, source in ((moved, inside), (moved.swapaxes(1, 2), inside.swapaxes(1, 2))):
+        join(target[:, 1:], source[:, :-1], out=target[:, 1:])
+        join(target[:, :-1], source[:, 1:], out=target[:, :-1])
     # A region of a pixel or two has no border to spare.
-    return moved.view(np.bool_) if moved.any() else inside
+    return moved if moved.any() else inside

@@ -91,7 +91,7 @@ class ModelLearner:
         self._check_threshold(head, rule, table)
         notes += against_size(attempt.fitted, table, attempt.cohort, self.settings.seed)
         return Classifier(
-            tuple(found.source for found in attempt.sources.values()),
+            tuple(found.finished() if found.finished else found.source for found in attempt.sources.values()),
             head,
             rule,
             _usual_ranges(table),

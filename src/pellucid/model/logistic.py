@@ -1,6 +1,10 @@
 """Ridge logistic regression, whose weights can be held to each column's own trend."""
 
+from itertools import combinations
+
 import numpy as np
+
+from pellucid.validation.newton import minimise
 
 
 def fit_logistic(
@@ -10,8 +14,6 @@ def fit_logistic(
 
     With `follow_trends`, a class whose cases have more of a column never gets a lower weight for it.
     """
-    from scipy.optimize import minimize
-
     (count, width), classes = standard.shape, int(targets.max()) + 1
     wanted = np.eye(classes)[targets]
     means = standard.T @ wanted / wanted.sum(axis=0)
@@ -21,22 +23,34 @@ def fit_logistic(
     # Two classes' weights are half their contrast each, and it is the contrast that is penalised.
     ridge = penalty / count * (2 if classes == 2 else 1)
 
-    def unpack(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.einsum("cr,crk->ck", parameters[classes:].reshape(width, classes - 1), rises), parameters[:classes]
+    # The classes' baselines are the weights of a column of ones, which no penalty or trend holds.
+    design = np.vstack([standard.T, np.ones(count)])  # cases last, as sums over a short last axis are slow
+    loadings = np.vstack([rises.reshape(-1, classes), np.eye(classes)])  # each parameter's share in each class
+    columns = np.append(np.repeat(np.arange(width), classes - 1), [width] * classes)  # and its column
+    spread = (columns == np.arange(width + 1)[:, None]).astype(float)
+    stiffness = ridge * (loadings @ loadings.T) * (spread[:width].T @ spread[:width])
+    # The curvature is a sum over pairs of classes, by how far each parameter parts the two.
+    contrasts = {pair: loadings[:, pair[0]] - loadings[:, pair[1]] for pair in combinations(range(classes), 2)}
+    grid, truth = np.ix_(columns, columns), np.ascontiguousarray(wanted.T)
 
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        weights, baseline = unpack(parameters)
-        scores = weights.T @ standard.T + baseline[:, None]  # classes first, as sums over a short last axis are slow
+    def weights_of(parameters: np.ndarray) -> np.ndarray:
+        return spread @ (loadings * parameters[:, None])
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        scores = weights_of(parameters).T @ design
         scores -= scores.max(axis=0)
         scores -= np.log(np.exp(scores).sum(axis=0))
-        error = (np.exp(scores) - wanted.T) / count
-        slope = np.einsum("ck,crk->cr", (error @ standard).T + ridge * weights, rises)
-        value = -scores[targets, np.arange(count)].mean() + ridge / 2 * (weights**2).sum()
-        return value, np.concatenate([error.sum(axis=1), slope.ravel()])
+        chances, pull = np.exp(scores), stiffness @ parameters
+        gradient = ((design @ (chances - truth).T)[columns] * loadings).sum(axis=1) / count + pull
+        curvature = stiffness.copy()
+        for (one, other), contrast in contrasts.items():
+            doubt = chances[one] * chances[other] / count
+            curvature += ((design * doubt) @ design.T)[grid] * contrast * contrast[:, None]
+        return parameters @ pull / 2 - np.vdot(scores, truth) / count, gradient, curvature
 
-    start = np.concatenate([np.log(wanted.mean(axis=0)), np.zeros(width * (classes - 1))])
-    bounds = [(None, None)] * classes + [(0, None)] * (len(start) - classes) if follow_trends else None
-    weights, baseline = unpack(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x)
+    start = np.append(np.zeros(width * (classes - 1)), np.log(wanted.mean(axis=0)))
+    fitted = weights_of(minimise(loss, start, np.where((columns < width) & follow_trends, 0, -np.inf)))
+    weights, baseline = fitted[:-1], fitted[-1]
     if classes == 2:
         return weights - weights[:, :1], baseline - baseline[0]
     if follow_trends:  # zero at the cohort's mean, so that each class's own weight has its trend's sign too

@@ -32,6 +32,7 @@ def forward_selection(
     ]
     open_columns = (standard.std(axis=0) > 1e-3) & (plainness > 0)
     squares, pools = standard**2, list(first_from)
+    units = [columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300) for columns in (standard, ranked)]
     chosen: list[int] = []
     while pools or len(chosen) < most:
         design = np.column_stack([np.ones(len(standard)), standard[:, chosen]])
@@ -48,9 +49,8 @@ def forward_selection(
         # Of equal columns, such as a lone slice's mean and maximum, the first has the plainest wording.
         best = int(np.argmax(candidates & (gains >= gains[candidates].max() * (1 - 1e-9))))
         chosen.append(best)
-        for columns in (standard, ranked):
-            lengths = np.sqrt(np.einsum("ij,ij->j", columns, columns))
-            open_columns &= np.abs(columns[:, best] @ columns) < REDUNDANT_CORRELATION * lengths * lengths[best]
+        for columns in units:
+            open_columns &= np.abs(columns[:, best] @ columns) < REDUNDANT_CORRELATION
     return chosen
 
 

@@ -8,8 +8,8 @@ from pellucid.core.cases import Case, Cohort
 from pellucid.core.classes import folded
 from pellucid.core.errors import InputError
 from pellucid.reading.naming import default_ids, words_of
-from pellucid.reading.paths import DICOM_ENDINGS, IMAGE_ENDINGS, bare_name, ends_with, entries
-from pellucid.reading.scan_folders import holds_dicom_series, images_in, subfolders_of
+from pellucid.reading.paths import DICOM_ENDINGS, IMAGE_ENDINGS, bare_name, ends_with, entries, subfolders_of
+from pellucid.reading.scan_folders import holds_dicom_series, images_in
 
 _COMPANIONS = (".raw", ".zraw", "thumbs.db", "desktop.ini")
 _SPLIT = "train|training|test|testing|val|valid|validation"

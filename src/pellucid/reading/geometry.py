@@ -1,5 +1,6 @@
 """One orientation and a rectangular grid for every scan, whatever its format."""
 
+import math
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 from pathlib import Path
@@ -35,8 +36,8 @@ class Grid:
 def is_valid(affine: np.ndarray) -> bool:
     if not np.isfinite(affine).all():
         return False
-    lengths = np.linalg.norm(affine[:3, :3], axis=0)
-    return bool(lengths.min() >= 1e-6 and abs(np.linalg.det(affine[:3, :3] / lengths)) >= 0.1)
+    lengths = [math.hypot(*axis) for axis in affine[:3, :3].T.tolist()]
+    return min(lengths) >= 1e-6 and bool(abs(np.linalg.det(affine[:3, :3])) >= 0.1 * math.prod(lengths))
 
 
 def check_affine(affine: np.ndarray, path: Path) -> None:

@@ -1,6 +1,6 @@
 """The one way in for a case's image, whatever its format."""
 
-import os
+import stat
 from pathlib import Path
 
 import numpy as np
@@ -30,11 +30,15 @@ from pellucid.reading.voxels import AIR_FLOOR, SliceStack
 _SPACING_TOLERANCE = 0.02
 
 
-def require_file(path: Path) -> None:
-    if not os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, it accepts names that are too long
-        raise InputError(f"{path}: no such file or folder. Correct the path.")
-    if path.is_file() and path.stat().st_size == 0:
+def require_file(path: Path) -> bool:
+    """Refuse what is missing or empty, and say whether it is a file rather than a folder."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        raise InputError(f"{path}: no such file or folder. Correct the path.") from None
+    if stat.S_ISREG(status.st_mode) and status.st_size == 0:
         raise InputError(f"{path}: the file is empty. Copy it again.")
+    return stat.S_ISREG(status.st_mode)
 
 
 def source_files(path: Path) -> list[Path]:
@@ -50,12 +54,11 @@ def source_files(path: Path) -> list[Path]:
 
 def may_be_dicom(path: Path) -> bool:
     """By its name alone, so that pydicom, which costs a share of a second, is imported only where it is needed."""
-    return path.is_dir() or ends_with(path, DICOM_ENDINGS) or not (ends_with(path, IMAGE_ENDINGS) or nifti_pair(path))
+    return ends_with(path, DICOM_ENDINGS) or not (ends_with(path, IMAGE_ENDINGS) or nifti_pair(path)) or path.is_dir()
 
 
-def read_grid(path: Path, series: str | None = None) -> Grid:
-    require_file(path)
-    if path.is_file():
+def read_grid(path: Path, series: str | None = None, jobs: int = 1) -> Grid:
+    if require_file(path):
         if ends_with(path, NIFTI_ENDINGS) or nifti_pair(path):
             return read_nifti(path)
         if ends_with(path, ITK_ENDINGS):
@@ -68,9 +71,9 @@ def read_grid(path: Path, series: str | None = None) -> Grid:
     from pellucid.reading.dicom.volume import read_dicom, read_zipped_dicom
 
     if path.is_file() and ends_with(path, (".zip",)):
-        return read_zipped_dicom(path, series)
+        return read_zipped_dicom(path, series, jobs)
     if any(map(is_dicom, source_files(path))):
-        return read_dicom(path, series)
+        return read_dicom(path, series, jobs)
     if path.is_dir() and pictures.slice_files(path):
         return pictures.read_slice_folder(path)
     if ends_with(path, (".tar", ".tgz", ".gz", ".7z", ".rar", ".bz2", ".xz")):
@@ -93,8 +96,8 @@ def _read_array(path: Path) -> Grid:
         return Grid(stack.voxels)
 
 
-def read_volume(case: Case) -> Volume:
-    return _volume(read_grid(case.path, case.series), case)
+def read_volume(case: Case, jobs: int = 1) -> Volume:
+    return _volume(read_grid(case.path, case.series, jobs), case)
 
 
 def _volume(grid: Grid, case: Case) -> Volume:
@@ -133,8 +136,7 @@ def _written(spacing: Spacing) -> str:
 
 
 def read_photo(case: Case) -> Photo:
-    require_file(case.path)
-    if case.path.is_file() and ends_with(case.path, PICTURE_ENDINGS):
+    if require_file(case.path) and ends_with(case.path, PICTURE_ENDINGS):
         return pictures.read_picture_photo(case.path)
     photo = _dicom_photo(case.path)
     if photo is None:
@@ -144,15 +146,14 @@ def read_photo(case: Case) -> Photo:
 
 def read_image(case: Case) -> Volume | Photo:
     """A photograph where the file is one picture in colour, and a volume otherwise."""
-    require_file(case.path)
-    if case.path.is_file() and ends_with(case.path, PICTURE_ENDINGS):
+    if require_file(case.path) and ends_with(case.path, PICTURE_ENDINGS):
         picture = pictures.read_picture(case.path)
         return picture if isinstance(picture, Photo) else _volume(picture, case)
     return _dicom_photo(case.path) or read_volume(case)
 
 
 def _dicom_photo(path: Path) -> Photo | None:
-    if not path.is_file() or not may_be_dicom(path):
+    if not may_be_dicom(path) or not path.is_file():
         return None
     from pellucid.reading.dicom.photo import read_dicom_photo
 

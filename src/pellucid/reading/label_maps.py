@@ -24,12 +24,12 @@ def shape_of(image: Volume | Photo) -> Shape:
 
 def read_label_map(path: Path, image: Volume | Photo) -> np.ndarray | list[Part]:
     """Labels as (slice, row, column) on the image's grid, or the segments of a file that has them."""
-    if path.is_file() and ends_with(path, ITK_ENDINGS):
+    if ends_with(path, ITK_ENDINGS) and path.is_file():
         layers, fields = itk.read_layers(path)
         if len(layers) > 1 or "Segment0_Name" in fields:
             return _segments(layers, fields, image, path)
         return _labels(layers[0], False, image, path)
-    if path.is_file() and ends_with(path, PICTURE_ENDINGS):
+    if ends_with(path, PICTURE_ENDINGS) and path.is_file():
         count, pages = pictures.read_pages(path)
         if count == 1:
             (pixels,) = pages

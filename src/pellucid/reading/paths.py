@@ -49,8 +49,16 @@ def _visible(name: str) -> bool:
 
 def entries(folder: Path) -> list[Path]:
     """A folder's visible files and subfolders, in natural order."""
-    visible = (path for path in folder.iterdir() if _visible(path.name))
-    return sorted(visible, key=lambda path: (natural_key(path.name), path.name))
+    return _in_order(folder, os.listdir(folder))  # noqa: PTH208 - names sort faster than paths
+
+
+def subfolders_of(folder: Path) -> list[Path]:
+    with os.scandir(folder) as listing:  # which knows the folders without asking after each of many files
+        return _in_order(folder, [entry.name for entry in listing if entry.is_dir()])
+
+
+def _in_order(folder: Path, names: list[str]) -> list[Path]:
+    return [folder / name for name in sorted(filter(_visible, names), key=lambda name: (natural_key(name), name))]
 
 
 def files_below(folder: Path) -> list[Path]:

@@ -82,8 +82,8 @@ def is_coloured(pixels: np.ndarray) -> bool:
     if pixels.ndim == 2:
         return False
     stride = max(1, min(pixels.shape[:2]) // 64)
-    channels = np.moveaxis(pixels[::stride, ::stride], 2, 0).copy()
-    return bool((np.ptp(channels, axis=0) > _GREY_TOLERANCE).mean() > _COLOURED_SHARE)
+    channels = pixels[::stride, ::stride].transpose(2, 0, 1).copy()
+    return bool(np.count_nonzero(np.ptp(channels, axis=0) > _GREY_TOLERANCE) > _COLOURED_SHARE * channels[0].size)
 
 
 def page_count(picture: Image.Image) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from pellucid.core.errors import InputError
 from pellucid.reading import pictures
 from pellucid.reading.naming import words_of
-from pellucid.reading.paths import IMAGE_ENDINGS, ends_with, entries
+from pellucid.reading.paths import IMAGE_ENDINGS, ends_with, entries, subfolders_of
 
 _FILES_PROBED = 8
 _FEWEST_TO_SHOW_AN_ORDER = 5
@@ -21,10 +21,6 @@ _COUNTS_SLICES = re.compile(r"slices?|slc|sl|z|frame|section|layer|plane|axial|i
 
 def images_in(folder: Path) -> list[Path]:
     return [path for path in entries(folder) if path.is_file() and ends_with(path, IMAGE_ENDINGS)]
-
-
-def subfolders_of(folder: Path) -> list[Path]:
-    return [path for path in entries(folder) if path.is_dir()]
 
 
 def is_one_scan(folder: Path, has_mask: bool) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
 import tifffile
 
@@ -44,25 +43,14 @@ def read_tiff(path: Path) -> tuple[int, Iterator[np.ndarray]] | None:
 
 def _pages(path: Path, count: int) -> Iterator[np.ndarray]:
     with decoding(path, "a TIFF"), tifffile.TiffFile(path) as file:
-        first, codecs = file.pages.first, tifffile.TIFF
-        inverted = first.photometric == _WHITE_IS_ZERO
+        first = file.pages.first
         pages: Iterator[np.ndarray]
-        if first.compression in codecs.DECOMPRESSORS and first.predictor < 3 and first.bitspersample % 8 == 0:
-            if file.series[0].is_truncated:
-                pages = iter(file.series[0].asarray().reshape(count, *first.shape))
-            else:
-                pages = (file.pages[at].asarray() for at in range(count))
-            if first.axes[0] == "S":
-                pages = (np.moveaxis(pixels, 0, -1) for pixels in pages)
-            pages = (upright(pixels, first.tags.valueof(_ORIENTATION, 1)) for pixels in pages)
+        if file.series[0].is_truncated:
+            pages = iter(file.series[0].asarray().reshape(count, *first.shape))
         else:
-            # tifffile has no LZW or JPEG of its own. OpenCV turns pages itself, and inverts those of bytes.
-            _, decoded = cv2.imdecodemulti(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED, range=(0, count))
-            if len(decoded) < count:
-                raise InputError(f"{path}: it is cut off, or its compression is not supported. Save it uncompressed.")
-            pages = (pixels[..., 2::-1] if pixels.ndim == 3 else pixels for pixels in decoded)
-            inverted = inverted and first.bitspersample > 8
+            pages = (file.pages[at].asarray() for at in range(count))
         for pixels in pages:
-            if inverted:
+            pixels = np.moveaxis(pixels, 0, -1) if first.axes[0] == "S" else pixels
+            if first.photometric == _WHITE_IS_ZERO:
                 pixels = -pixels if pixels.dtype.kind == "f" else np.invert(pixels)
-            yield pixels
+            yield upright(pixels, first.tags.valueof(_ORIENTATION, 1))

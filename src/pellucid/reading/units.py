@@ -26,7 +26,8 @@ class _Values:
 
     def __init__(self, voxels: np.ndarray) -> None:
         stride = max(1, round((voxels.size / _SAMPLE_SIZE) ** 0.5))
-        self.all = np.sort(voxels[:, ::stride, ::stride].astype(np.float32), axis=None)
+        self.all = voxels[:, ::stride, ::stride].astype(np.float32, order="C").ravel()
+        self.all.sort()
         self.lowest, self.highest = float(self.all[0]), float(self.all[-1])
         self.measured = self.all[self.all.searchsorted(self.all[0], "right") :]
 

@@ -5,8 +5,6 @@ from datetime import date
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from pellucid.core.explanation import ModelCard
 from pellucid.core.results import Finding
 from pellucid.core.tables import Table
@@ -16,7 +14,9 @@ from pellucid.report.narrative import percent
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> Any:
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # late, as many commands write no page
+
     environment = Environment(
         loader=PackageLoader("pellucid.report", "templates"),
         autoescape=True,

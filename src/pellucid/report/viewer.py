@@ -1,6 +1,7 @@
 """What templates/viewer.js shows: a scan or a photograph, and each piece of evidence's place in it."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -90,7 +91,7 @@ def _slice_label(picture: Picture, at: int) -> str:
     if geometry and geometry.has_orientation:
         height, width = picture.frames[at].shape
         middle = geometry.to_patient((at, picture.origin[1] + (height - 1) / 2, picture.origin[0] + (width - 1) / 2))
-        axis = int(np.abs(np.cross(geometry.affine[:3, 1], geometry.affine[:3, 2])).argmax())
+        axis = geometry.across_slices
         parts.append(f"{'xyz'[axis]} = {middle[axis]:.1f} mm")
     return ", ".join(parts)
 
@@ -110,15 +111,19 @@ def _windows(picture: Picture) -> dict[str, Any]:
     """Each window's brightness for every byte, and the one to start in."""
     if picture.hounsfield is None:
         return {"windows": {}, "window": None}
-    tables = {
-        name: " ".join(f"{level:.3f}" for level in np.clip((picture.hounsfield - low) / (high - low), 0, 1))
-        for name, (low, high) in WINDOWS.items()
-    }
     frames = list(picture.frames.values())
     middle = picture.hounsfield[frames[len(frames) // 2]]
     return {
-        "windows": tables,
+        "windows": _brightnesses(tuple(picture.hounsfield.tolist())),
         "window": "Lung" if (middle < _LUNG_BELOW_HU).mean() > _LEAST_LUNG_SHARE else "Soft tissue",
+    }
+
+
+@cache
+def _brightnesses(hounsfield: tuple[float, ...]) -> dict[str, str]:
+    return {
+        name: " ".join(f"{level:.3f}" for level in np.clip(np.subtract(hounsfield, low) / (high - low), 0, 1))
+        for name, (low, high) in WINDOWS.items()
     }
 
 

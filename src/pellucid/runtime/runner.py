@@ -1,9 +1,8 @@
 """Work over many cases: a pure function mapped over an executor, with progress and a cache."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,15 +13,13 @@ import numpy as np
 
 from pellucid.core.cases import Case, Failure
 from pellucid.core.errors import InputError, UsageError
+from pellucid.core.threads import in_order
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 """Wraps an iterable, given a title and its length, and shows how far it has been consumed."""
-
-# Enough to keep every worker busy, and few enough that memory does not grow with the cohort.
-_QUEUED_PER_JOB = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,18 +93,8 @@ class Runner:
     def _results(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         if self.executor is None:
             yield from map(function, items)
-            return
-        pending: deque[Future[Result]] = deque()
-        try:
-            for item in items:
-                pending.append(self.executor.submit(function, item))
-                if len(pending) >= _QUEUED_PER_JOB * self.jobs:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            for future in pending:
-                future.cancel()
+        else:
+            yield from in_order(self.executor, function, items, self.jobs)
 
 
 def core_count() -> int:
@@ -127,14 +114,6 @@ def threaded(jobs: int | None) -> Iterator[Runner]:
     finally:
         if threads is not None:
             threads.shutdown(wait=False, cancel_futures=True)
-
-
-def in_threads(function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> list[Result]:
-    """For the slices or views of a lone case."""
-    if jobs == 1 or len(items) == 1:
-        return list(map(function, items))
-    with ThreadPoolExecutor(jobs) as threads:
-        return list(threads.map(function, items))
 
 
 def _attempt(function: Callable[[Case], Result], case: Case) -> Result | Failure:

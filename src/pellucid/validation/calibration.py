@@ -7,6 +7,7 @@ import numpy as np
 
 from pellucid.core.decision import DecisionRule, softmax
 from pellucid.core.errors import UsageError
+from pellucid.validation.newton import minimise
 
 # In log-odds: about 44% to 56% around a threshold of one half.
 REVIEW_MARGIN = 0.25
@@ -57,22 +58,23 @@ def fit_calibration(class_scores: np.ndarray, targets: np.ndarray) -> Calibratio
 
 def fit_to_shares(class_scores: np.ndarray, wanted: np.ndarray) -> Calibration:
     """The calibration whose probabilities come nearest to these (case, class) shares."""
-    from scipy.optimize import minimize
-
     class_count = class_scores.shape[1]
     centred = class_scores - class_scores.mean(axis=1, keepdims=True)
     spread = max(float(centred.std()), 1e-6)
     centred = centred / spread
 
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        probabilities = softmax(parameters[0] * centred + parameters[1:])
-        error = (probabilities - wanted) / len(wanted)
-        value = -(wanted * np.log(probabilities + 1e-300)).sum() / len(wanted)
-        return value, np.concatenate([[(error * centred).sum()], error.sum(axis=0)])
+    # (parameter, class, case): what the scale, and then each offset, adds to each score.
+    design = np.concatenate([centred.T[None], np.eye(class_count)[..., None].repeat(len(wanted), axis=2)])
+    flat, shares = design.reshape(len(design), -1), wanted.T / len(wanted)
 
-    start = np.concatenate([[1.0], np.zeros(class_count)])
-    bounds = [(_LEAST_SCALE, None)] + [(None, None)] * class_count
-    fitted = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        chances = softmax((parameters @ flat).reshape(class_count, -1).T).T
+        weighted = design * chances
+        means = weighted.sum(axis=1)
+        curvature = (weighted.reshape(flat.shape) @ flat.T - means @ means.T) / len(wanted)
+        return -(shares * np.log(chances + 1e-300)).sum(), flat @ (chances / len(wanted) - shares).ravel(), curvature
+
+    fitted = minimise(loss, np.append(1.0, np.zeros(class_count)), np.append(_LEAST_SCALE, [-np.inf] * class_count))
     return Calibration(float(fitted[0]) / spread, fitted[1:] - fitted[1])
 
 

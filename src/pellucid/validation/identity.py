@@ -1,11 +1,12 @@
 """The one notion of "the same patient" and "the same image", for splits, training and evaluation."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from pellucid.core.cases import Cohort
 from pellucid.core.classes import folded
+from pellucid.core.linking import components
 from pellucid.validation.inspection import Inspected
 from pellucid.validation.likeness import alike_pairs, thumbnails_agree
 
@@ -38,7 +39,7 @@ class Identities:
         typed = [patient_key(case.patient) if case.patient else "" for case in cohort.cases]
         # The sheet is believed over the headers, which only say who its blank rows are.
         untyped = {header for header, name in zip(headers, typed, strict=True) if not name}
-        patients = _components(
+        patients = components(
             len(cohort), _sharing(typed), _sharing([key if key in untyped else "" for key in headers])
         )
         textures = [inspected[row].texture if row in inspected else "" for row in rows]
@@ -48,12 +49,12 @@ class Identities:
             for one, other in alike_pairs(textures, textures)
             if one != other and thumbnails_agree(inspected[one].thumbnail, inspected[other].thumbnail)
         )
-        images = _components(len(cohort), _sharing(contents), copies)
+        images = components(len(cohort), _sharing(contents), copies)
         return cls([tuple(filter(None, keys)) for keys in zip(typed, headers, strict=True)], patients, images)
 
     def joined(self, cohort: Cohort) -> Cohort:
         """With one patient for all cases that share a person or an image, so that folds keep them together."""
-        groups = _components(len(cohort), _sharing(self.patients, blank=None), _sharing(self.images, blank=None))
+        groups = components(len(cohort), _sharing(self.patients, blank=None), _sharing(self.images, blank=None))
         cases = (replace(case, patient=f"patient {group}") for case, group in zip(cohort.cases, groups, strict=True))
         return replace(cohort, cases=tuple(cases))
 
@@ -61,18 +62,3 @@ class Identities:
 def _sharing(keys: Sequence[Hashable], blank: Hashable = "") -> list[tuple[int, int]]:
     first: dict[Hashable, int] = {}
     return [(row, first.setdefault(key, row)) for row, key in enumerate(keys) if key != blank]
-
-
-def _components(count: int, *links: Iterable[tuple[int, int]]) -> list[int]:
-    parents = list(range(count))
-
-    def root(row: int) -> int:
-        while parents[row] != row:
-            parents[row] = parents[parents[row]]
-            row = parents[row]
-        return row
-
-    for pairs in links:
-        for one, other in pairs:
-            parents[root(one)] = root(other)
-    return [root(row) for row in range(count)]

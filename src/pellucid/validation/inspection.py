@@ -1,7 +1,9 @@
 """What reading a case shows, short of its evidence."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -9,15 +11,24 @@ from pellucid.core.cases import Case, Failure
 from pellucid.core.images import Photo, Volume
 from pellucid.reading.images import read_image
 from pellucid.reading.masks import read_regions
+from pellucid.reading.reduced import read_reduced
 from pellucid.runtime.runner import Measurement, Runner
-from pellucid.validation.likeness import pose_free_hash, pose_free_photo_hash, shrunk, texture_bits, thumbnail_of
+from pellucid.validation.likeness import (
+    LEAST_SIDE_TO_SHRINK,
+    pose_free_hash,
+    pose_free_photo_hash,
+    shrunk,
+    texture_bits,
+    thumbnail_of,
+)
 
 PHOTOGRAPH = "colour photograph"
 
 
 @dataclass(frozen=True)
 class Inspection:
-    content: str  # a hash of the decoded values, which survives renaming, lossless saving, flips and quarter turns
+    # A hash of the decoded values, which survives lossless saving, flips and quarter turns; or of a JPEG's bytes.
+    content: str
     texture: str  # of an 8-bit image, which survives recompression too
     region: str  # a hash of the mask, or nothing
     patient_key: str  # from the file's header, or nothing
@@ -45,6 +56,8 @@ def readable(outcomes: Sequence[Inspection | Failure]) -> Inspected:
 
 
 def _inspect(case: Case) -> Measurement:
+    if case.mask is None and (known := _jpeg_facts(case.path)):
+        return Measurement({}, (), {**known, "region": "", "patient_key": "", "acquisition": {}})
     image = read_image(case)
     facts = {
         **(_photo_facts(image) if isinstance(image, Photo) else _scan_facts(image)),
@@ -55,14 +68,25 @@ def _inspect(case: Case) -> Measurement:
     return Measurement({}, image.notes, facts)
 
 
+def _jpeg_facts(path: Path) -> dict[str, object] | None:
+    """Its texture knows every copy that a hash of its full pixels would. A picture with none is read in full."""
+    if (reduced := read_reduced(path, LEAST_SIDE_TO_SHRINK)) is None:
+        return None
+    facts = _picture_facts(reduced.pixels, reduced.full_shape)
+    return {**facts, "content": hashlib.sha256(reduced.content).hexdigest()} if facts["texture"] else None
+
+
 def _photo_facts(photo: Photo) -> dict[str, object]:
-    small = shrunk(photo.pixels)
+    return {**_picture_facts(photo.pixels, photo.pixels.shape[:2]), "content": pose_free_photo_hash(photo.pixels)}
+
+
+def _picture_facts(pixels: np.ndarray, shape: tuple[int, ...]) -> dict[str, object]:
+    small = shrunk(pixels)
     return {
-        "content": pose_free_photo_hash(photo.pixels),
         "texture": texture_bits(small),
         "thumbnail": thumbnail_of(small),
         "kind": PHOTOGRAPH,
-        "shape": [1, *photo.pixels.shape[:2]],
+        "shape": [1, *shape],
         "spacing": None,
     }
 

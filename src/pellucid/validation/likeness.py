@@ -8,6 +8,7 @@ import numpy as np
 
 _THUMBNAIL = 64
 _SMALLEST_SIDE = 32
+LEAST_SIDE_TO_SHRINK = 3 * _THUMBNAIL
 # Above the frequencies that show what a picture is of, and below those that JPEG spoils.
 _BAND = slice(8, 24)
 _FAINT_GREY_LEVELS = 3
@@ -41,7 +42,7 @@ def shrunk(pixels: np.ndarray) -> np.ndarray:
     if min(pixels.shape[:2]) < _SMALLEST_SIDE:
         return pixels
     # OpenCV halves several times as fast as it shrinks by any other ratio.
-    while min(pixels.shape[:2]) >= 6 * _THUMBNAIL and not any(side % 2 for side in pixels.shape[:2]):
+    while min(pixels.shape[:2]) >= 2 * LEAST_SIDE_TO_SHRINK and not any(side % 2 for side in pixels.shape[:2]):
         pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return cv2.resize(pixels, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA)
 
@@ -50,8 +51,7 @@ def texture_bits(pixels: np.ndarray) -> str:
     """256 signs of a picture's fine texture, as hex; nothing for one that is too small or too plain to know again."""
     if min(pixels.shape[:2]) < _SMALLEST_SIDE:
         return ""
-    small: np.ndarray = shrunk(pixels).astype(np.float32)
-    small = (small[..., 0] + small[..., 1] + small[..., 2]) / 3 if small.ndim == 3 else small
+    small = _grey(shrunk(pixels))
     # Levelled, so that two pictures with one strong outline in common still differ by the rest.
     detail = np.tanh((small - cv2.GaussianBlur(small, (0, 0), 1.2)) / _FAINT_GREY_LEVELS)
     band = cv2.dct(detail)[_BAND, _BAND]
@@ -60,7 +60,12 @@ def texture_bits(pixels: np.ndarray) -> str:
 
 def thumbnail_of(pixels: np.ndarray) -> bytes:
     small = cv2.resize(pixels, (_SMALLEST_SIDE, _SMALLEST_SIDE), interpolation=cv2.INTER_AREA)
-    return bytes(np.rint(small.mean(axis=2) if small.ndim == 3 else small).astype(np.uint8))
+    return bytes(np.rint(_grey(small)).astype(np.uint8))
+
+
+def _grey(pixels: np.ndarray) -> np.ndarray:
+    levels = pixels.astype(np.float32)
+    return (levels[..., 0] + levels[..., 1] + levels[..., 2]) / 3 if levels.ndim == 3 else levels
 
 
 def thumbnails_agree(one: bytes, other: bytes) -> bool:

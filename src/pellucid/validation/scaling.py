@@ -20,15 +20,16 @@ class Scaling:
         known = ~np.isnan(values)
         counts = np.maximum(known.sum(axis=0), 1)
 
-        def moments(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            mean = np.where(known, columns, 0).sum(axis=0) / counts
-            centred = np.where(known, columns - mean, 0)
-            squares = centred * centred
-            return mean, np.sqrt(squares.sum(axis=0) / counts), (squares * centred).sum(axis=0) / counts
+        def centred(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            mean = columns.sum(axis=0) / counts
+            offsets = (columns - mean) * known
+            return offsets, mean, np.sqrt(np.einsum("ij,ij->j", offsets, offsets) / counts)
 
-        _, deviation, third = moments(values)
-        logged = may_log & (third > _SKEWED * deviation**3) & ~(values < 0).any(axis=0)
-        mean, deviation, _ = moments(_logged(values, logged))
+        values = np.where(known, values, 0.0)
+        offsets, _, deviation = centred(values)
+        third = np.einsum("ij,ij,ij->j", offsets, offsets, offsets) / counts
+        logged = may_log & (third > _SKEWED * deviation**3) & (values.min(axis=0) >= 0)
+        _, mean, deviation = centred(_logged(values, logged))
         # Rounding noise in a constant column must not be blown up into evidence.
         return cls(logged, mean, np.where(deviation > 1e-9 * np.maximum(np.abs(mean), 1), deviation, 1.0))
 
@@ -41,4 +42,6 @@ class Scaling:
 
 
 def _logged(values: np.ndarray, logged: np.ndarray) -> np.ndarray:
-    return np.where(logged, np.log1p(np.maximum(values, 0)), values)
+    result = np.array(values, dtype=float)
+    result[..., logged] = np.log1p(np.maximum(result[..., logged], 0))
+    return result

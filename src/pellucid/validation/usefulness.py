@@ -17,9 +17,10 @@ def calibration_line(outcomes: Outcomes) -> dict[str, float]:
             continue
         ones = np.ones((1, len(truth)))
         intercepts.append(_logistic(ones, truth, log_odds)[0])
+        # The slope is fitted as its excess over 1, which is near the start.
         # Where the scores part the classes wholly, the best slope is infinite.
         if log_odds[truth].min() < log_odds[~truth].max() and log_odds[~truth].min() < log_odds[truth].max():
-            slopes.append(_logistic(np.vstack([ones, log_odds]), truth, np.zeros(len(truth)))[1])
+            slopes.append(1 + _logistic(np.vstack([ones, log_odds]), truth, log_odds)[1])
     return {"calibration_slope": known_mean(slopes), "calibration_intercept": known_mean(intercepts)}
 
 
@@ -42,10 +43,10 @@ def _log_odds(outcomes: Outcomes) -> dict[int, np.ndarray]:
 
 def _logistic(columns: np.ndarray, truth: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Newton's method, with its steps held short. It is run for every resampled cohort, so it must be lean."""
-    weights = np.zeros(len(columns))
+    weights, ridge = np.zeros(len(columns)), 1e-12 * np.eye(len(columns))
     for _ in range(_MOST_STEPS):
         chances = 0.5 + 0.5 * np.tanh((weights @ columns + offsets) / 2)
-        curvature = (columns * (chances * (1 - chances))) @ columns.T + 1e-12 * np.eye(len(columns))
+        curvature = (columns * (chances * (1 - chances))) @ columns.T + ridge
         step = np.linalg.solve(curvature, columns @ (truth - chances))
         weights += step / max(1.0, np.abs(step).max() / 2)
         if step @ step < _SETTLED:

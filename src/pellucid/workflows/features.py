@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.core.cases import Case, Cohort, Failure
+from pellucid.core.errors import UsageError
 from pellucid.evidence.contours.gauge import ContourGauge
 from pellucid.evidence.measurements.gauge import MeasurementGauge
 from pellucid.evidence.observing import observe
@@ -37,6 +38,7 @@ class FeatureTable:
 def features(
     *inputs: Input | Iterable[Input],
     out: Location | None = None,
+    evidence: Names = (),
     preset: str = "default",
     size: Triple | None = None,
     region: str = "auto",
@@ -60,16 +62,28 @@ def features(
 ) -> FeatureTable:
     """The unscaled contour features and measurements of `inputs`. `out` is a CSV file to write."""
     given = locals()
-    cohort, contours = cohort_from_inputs(inputs, given), ContourGauge.of(parsed(Training, given))
-    gauges: list[Gauge] = [contours] if contours.reads_whole else [contours, MeasurementGauge(contours.region)]
+    cohort, gauges = cohort_from_inputs(inputs, given), _gauges(parsed(Training, given))
     write = out and claim_file(as_path(out), "table of features", (".csv",), cohort.files, overwrite)
     with running(parsed(Running, given)) as runner:
         found = observe([gauge.observer for gauge in gauges], cohort.cases, runner)
-        outcomes = [_unless_refused(contours, case, outcome) for case, outcome in zip(cohort.cases, found, strict=True)]
+        outcomes = [
+            _unless_refused(gauges[0], case, outcome) for case, outcome in zip(cohort.cases, found, strict=True)
+        ]
     table = _tabulated(gauges, cohort, outcomes)
     if write:
         write(number_lines(table.ids, table.columns, table.values, table.notes))
     return table
+
+
+def _gauges(settings: Training) -> list[Gauge]:
+    contours = ContourGauge.of(settings)
+    offered = [contours] if contours.reads_whole else [contours, MeasurementGauge(contours.region)]
+    for name in set(settings.kinds) - {gauge.kind for gauge in offered}:
+        raise UsageError(
+            f"--evidence is '{name}'. A table of features holds contours and, unless scans are read whole, "
+            "measurements."
+        )
+    return [gauge for gauge in offered if gauge.kind in settings.kinds or not settings.kinds]
 
 
 def _unless_refused(gauge: Gauge, case: Case, outcome: list[Measurement] | Failure) -> list[Measurement] | Failure:

@@ -7,9 +7,9 @@ import numpy as np
 
 from pellucid.core.drawings import Drawing
 from pellucid.core.images import Volume
+from pellucid.core.threads import in_threads
 from pellucid.core.variables import Variable
 from pellucid.evidence.scans.forms import Scale
-from pellucid.runtime.runner import in_threads
 
 CAPTION = "The lines are the contours behind this value."
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from pellucid.core.compiling import compiled
 from pellucid.evidence.measurements.borders import Borders, curve_of
+from pellucid.evidence.measurements.planes import place_of_largest
 
 _STATIONS = 128
 _TIE = 1e-7
@@ -36,7 +37,7 @@ def _short_axis(curve: np.ndarray, first: int, second: int, ends: np.ndarray) ->
                 crossing = was_across + (across - was_across) * (station - was_along) / (along - was_along)
                 lowest[station], highest[station] = min(lowest[station], crossing), max(highest[station], crossing)
         was_along, was_across = along, across
-    widest = np.argmax(highest - lowest)
+    widest = place_of_largest(highest - lowest)
     for end, (point, across) in enumerate(((first, lowest[widest]), (second, highest[widest]))):
         ends[0, end, 0], ends[0, end, 1] = curve[point, 0], curve[point, 1]
         ends[1, end, 0] = x + along_x * length * widest / _STATIONS - along_y * across
@@ -47,7 +48,7 @@ def _short_axis(curve: np.ndarray, first: int, second: int, ends: np.ndarray) ->
 @compiled()
 def _radii(curve: np.ndarray) -> np.ndarray:
     """From the middle of the curve's bounding box."""
-    x, y = (curve[:, 0].min() + curve[:, 0].max()) / 2, (curve[:, 1].min() + curve[:, 1].max()) / 2
+    x, y = (min(curve[:, 0]) + max(curve[:, 0])) / 2, (min(curve[:, 1]) + max(curve[:, 1])) / 2
     radii = np.empty(len(curve))
     for at in range(len(curve)):
         radii[at] = math.sqrt((curve[at, 0] - x) ** 2 + (curve[at, 1] - y) ** 2)
@@ -64,7 +65,7 @@ def find_axes(borders: Borders) -> Axes:
         for number in range(len(borders.slices)):
             curve = curve_of(borders, number)
             radii = _radii(curve)
-            reach = radii.max()
+            reach = max(radii)
             for first in range(len(curve)):
                 if radii[first] + reach < long - _TIE:
                     continue

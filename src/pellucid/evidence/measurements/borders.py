@@ -149,7 +149,7 @@ def stretches(curve: np.ndarray) -> np.ndarray:
 @compiled()
 def main_sections(borders: Borders) -> Sections:
     weights, lengths = np.zeros(len(borders.areas)), np.zeros(borders.starts[-1])
-    half, total = borders.areas.max() / 2, 0.0
+    half, total = max(borders.areas) / 2, 0.0
     for area in borders.areas:
         total += max(area - half, 0.0)
     for number, area in enumerate(borders.areas):

@@ -7,6 +7,7 @@ import numpy as np
 
 from pellucid.core.drawings import Drawing
 from pellucid.core.images import Spacing, Volume
+from pellucid.evidence.scans.outlines import bounds
 
 Marks = Iterable[tuple[int, np.ndarray]]
 """Each is a slice of a box, and (x, y) points in mm from the box's first pixel."""
@@ -43,13 +44,8 @@ def spacing_of(volume: Volume) -> Spacing:
     return float(between), float(down), float(across)
 
 
-def bounds(volume: Volume, inside: np.ndarray) -> tuple[slice, slice, slice]:
+def extent(volume: Volume, inside: np.ndarray) -> tuple[slice, slice, slice]:
+    # The kernels check no index, so a mask of another shape must not reach them.
     if inside.shape != volume.voxels.shape or inside.dtype != np.bool_:
         raise ValueError(f"Expected a boolean mask of shape {volume.voxels.shape}, got {inside.dtype} {inside.shape}.")
-    slices = np.flatnonzero(inside.any(axis=(1, 2)))
-    if len(slices) == 0:
-        raise ValueError("Expected a region to measure, got an empty mask.")
-    held = slice(int(slices[0]), int(slices[-1]) + 1)
-    shadow = np.asarray(inside[held].any(axis=0))
-    rows, columns = np.flatnonzero(shadow.any(axis=1)), np.flatnonzero(shadow.any(axis=0))
-    return held, slice(int(rows[0]), int(rows[-1]) + 1), slice(int(columns[0]), int(columns[-1]) + 1)
+    return bounds(inside)

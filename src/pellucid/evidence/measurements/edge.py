@@ -37,7 +37,7 @@ def lung_around(
             if value < AERATED:
                 noise += abs(sample(values[z], x / spacing[2], y / spacing[1]) - value)
                 counts[max(round(value - _AIR), 0)] += 1
-    aerated, below, median = int(counts.sum()), 0, _AIR
+    aerated, below, median = sum(counts), 0, _AIR
     for count in counts:
         below += int(count)
         median += 2 * below < aerated
@@ -99,4 +99,4 @@ def to_edge(smooth: np.ndarray, inside: np.ndarray, spacing: Spacing, unit: floa
                     other = smooth[min(max(z + way * slices, 0), depth - 1), y, x]
                     lowest, highest = min(lowest, other), max(highest, other)
                 lesion[z, y, x] = 2 * value >= lung + min(highest, peak) or (lowest > floor and outlined[y, x])
-    return lesion if lesion.any() else inside
+    return lesion if max(lesion.ravel().view(np.uint8)) else inside

@@ -5,7 +5,7 @@ from pellucid.evidence.skin.view import masks_serve
 from pellucid.evidence.source import Source, SourceLearner
 from pellucid.writing.container import Stored
 
-# Each is loaded only where it is used: those of scans bring Numba with them.
+# Each is loaded only where it is used: photographs need none of the code for scans.
 
 
 def propose(request: Request) -> SourceLearner | None:

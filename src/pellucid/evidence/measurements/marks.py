@@ -90,8 +90,9 @@ def nothing(found: Survey, box: Box, absence: str) -> Drawing:
 def runs(borders: Borders, chosen: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Each unbroken run of chosen points, with the point before and after it, and its slice."""
     for index, first, stop in zip(borders.slices, borders.starts[:-1], borders.starts[1:], strict=True):
-        points = np.roll(np.arange(first, stop), -chosen[first:stop].argmin())
-        points = np.append(points, points[0])
+        if not chosen[first:stop].any():
+            continue
+        points = first + (chosen[first:stop].argmin() + np.arange(stop - first + 1)) % (stop - first)
         if chosen[points].all():
             yield index, points
             continue

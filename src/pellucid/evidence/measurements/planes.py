@@ -16,7 +16,7 @@ def gaussian(deviation: float) -> np.ndarray:
     weights = np.empty(2 * reach + 1)
     for at in range(len(weights)):
         weights[at] = math.exp(-0.5 * ((at - reach) / deviation) ** 2)
-    return weights / weights.sum()
+    return weights / sum(weights)
 
 
 @compiled()
@@ -58,3 +58,11 @@ def sample(plane: np.ndarray, column: float, row: float) -> float:
     across, down = column - left, row - top
     upper = (1 - across) * plane[top, left] + across * plane[top, right]
     return (1 - down) * upper + down * ((1 - across) * plane[bottom, left] + across * plane[bottom, right])
+
+
+@compiled()
+def place_of_largest(values: np.ndarray) -> int:
+    best = 0
+    for at in range(len(values)):
+        best = at if values[at] > values[best] else best
+    return best

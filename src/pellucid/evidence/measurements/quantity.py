@@ -1,8 +1,12 @@
 """A measurement's entry in the catalogue."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from pellucid.core.variables import Variable
+
+if TYPE_CHECKING:
+    from pellucid.evidence.scans.forms import Scale
 
 
 @dataclass(frozen=True)
@@ -24,3 +28,7 @@ class Quantity:
             zero_means=self.zero_means,
             plainness=self.plainness,
         )
+
+    def of_scan(self, region: str, scale: "Scale") -> Variable:
+        # Pixels are named in the column too, so that a table cannot pass them off as millimetres.
+        return self.variable(region, scale.length_unit, "_px" if "{}" in self.unit and not scale.millimetres else "")

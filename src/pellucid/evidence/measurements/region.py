@@ -12,7 +12,7 @@ from pellucid.core.images import Intensity, Spacing, Volume
 from pellucid.evidence.measurements.axes import Axes, find_axes
 from pellucid.evidence.measurements.ball import Ball, largest_ball
 from pellucid.evidence.measurements.borders import Borders, curve_of, curves, stretches, trace
-from pellucid.evidence.measurements.box import Box, bounds, spacing_of
+from pellucid.evidence.measurements.box import Box, extent, spacing_of
 from pellucid.evidence.measurements.quantity import Quantity
 from pellucid.evidence.measurements.surface import MARGIN, surface_area
 from pellucid.evidence.scans.sharing import once_a_scan
@@ -59,7 +59,7 @@ def quantities(intensity: Intensity, one_slice: bool) -> tuple[Quantity, ...]:
 
 @once_a_scan
 def measure(volume: Volume, inside: np.ndarray) -> np.ndarray:
-    held = bounds(volume, inside)
+    held = extent(volume, inside)
     shape = _shape_of(volume, _padded(inside[held]))
     mean, spread = _mean_and_spread(volume.voxels[held], inside[held])
     return np.array(
@@ -71,7 +71,7 @@ def draw(volume: Volume, inside: np.ndarray, name: str) -> Drawing:
     known = {quantity.name: quantity for quantity in quantities(volume.intensity, len(inside) == 1)}
     if name not in known:
         raise ValueError(f"Expected one of {', '.join(known)}, got '{name}'.")
-    held = bounds(volume, inside)
+    held = extent(volume, inside)
     shape = _shape_of(volume, _padded(inside[held]))
     corner = (held[2].start - MARGIN, held[1].start - MARGIN)
     box = Box(len(inside), np.arange(held[0].start, held[0].stop), corner, spacing_of(volume))
@@ -128,7 +128,7 @@ def _shape(inside: np.ndarray, count: int, spacing: Spacing, one_slice: bool) ->
     if one_slice:
         length = 0.0
         for number in range(len(borders.slices)):
-            length += stretches(curve_of(borders, number)).sum()
+            length += sum(stretches(curve_of(borders, number)))
         roundness = math.sqrt(4 * math.pi * size) / length
         spacing = (_ENDLESS, spacing[1], spacing[2])
     else:

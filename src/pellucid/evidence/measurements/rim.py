@@ -7,7 +7,7 @@ import numpy as np
 from pellucid.core.compiling import compiled
 from pellucid.core.images import Spacing
 from pellucid.evidence.measurements.borders import normal
-from pellucid.evidence.measurements.planes import sample
+from pellucid.evidence.measurements.planes import place_of_largest, sample
 
 OFFSETS = np.arange(-2.5, 3.1, 0.5)
 """Where a profile is sampled, in mm outwards from the border."""
@@ -44,7 +44,7 @@ def find_wall(plane: np.ndarray, curve: np.ndarray, spacing: Spacing, unit: floa
 def find_notches(curve: np.ndarray, depths: np.ndarray) -> float:
     """Give the area of the convex hull, and write how far within it each point lies."""
     count = len(curve)
-    start = int(np.argmax(curve[:, 0] ** 2 + curve[:, 1] ** 2))
+    start = place_of_largest(curve[:, 0] ** 2 + curve[:, 1] ** 2)
     corner, twice = start, 0.0
     while corner < start + count:
         x, y = curve[corner % count, 0], curve[corner % count, 1]

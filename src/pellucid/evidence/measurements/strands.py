@@ -81,7 +81,7 @@ def find_strands(
     """The body is the lesion with its thin parts smoothed away. `noise` is the lung's, and NaN outside the lung."""
     in_lung = not math.isnan(noise)
     faintest = max(_FAINTEST, _NOISES * noise) if in_lung else _FAINTEST
-    deviation = min(_BODY_BLUR * unit, 0.3 * math.sqrt(edge.borders.areas.max() / math.pi))
+    deviation = min(_BODY_BLUR * unit, 0.3 * math.sqrt(max(edge.borders.areas) / math.pi))
     down, across = gaussian(deviation / spacing[1]), gaussian(deviation / spacing[2])
     slice_weights = np.zeros(len(lesion))
     for number, z in enumerate(edge.borders.slices):
@@ -99,7 +99,7 @@ def find_strands(
             blur(lesion[z], gaussian(fine / spacing[1]) * _MASK_HEIGHT, gaussian(fine / spacing[2]), plane)
             plane -= _MASK_HEIGHT - _WALL
         for number, area in enumerate(bodies.areas):
-            if area > edge.borders.areas.max() / 8:
+            if area > max(edge.borders.areas) / 8:
                 for path in _follow(plane, curve_of(bodies, number), spacing, unit, faintest):
                     found.append((z, path))
     strands = Strands(np.empty((len(found), _MOST_POINTS, 3)), np.empty(len(found), np.int64), np.empty(len(found)))

@@ -9,7 +9,7 @@ from pellucid.core.compiling import compiled
 from pellucid.core.images import Intensity, Spacing, Volume
 from pellucid.evidence.measurements.axes import Axes, find_axes
 from pellucid.evidence.measurements.borders import Sections, curve_of, main_sections, trace
-from pellucid.evidence.measurements.box import Box, bounds, spacing_of
+from pellucid.evidence.measurements.box import Box, extent, spacing_of
 from pellucid.evidence.measurements.edge import lung_around, to_edge
 from pellucid.evidence.measurements.planes import NOISE_BLUR, blur, gaussian
 from pellucid.evidence.measurements.rim import OFFSETS, find_notches, find_wall, read_profiles
@@ -46,7 +46,7 @@ def unit_of(spacing: Spacing) -> float:
 
 @once_a_scan
 def survey(volume: Volume, inside: np.ndarray) -> tuple[Survey, Box]:
-    held, spacing = bounds(volume, inside), spacing_of(volume)
+    held, spacing = extent(volume, inside), spacing_of(volume)
     unit = unit_of(spacing)
     margins = [1, *(math.ceil(_MARGIN * unit / step) for step in spacing[1:])]
     between, rows, columns = (

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -46,7 +47,9 @@ class ScanLearner(SourceLearner):
 
     def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted | None:
         source, values = self.measured(cohort, folds, runner)
-        return None if source is None else Fitted(source, values, read_whole=self.read_whole)
+        if source is None:
+            return None
+        return Fitted(source, values, finished=partial(source.familiar_with, values, folds), read_whole=self.read_whole)
 
     def measured(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> tuple[ScanSource | None, np.ndarray]:
         observed = list(observe_all(self.observer, cohort.cases, runner))
@@ -80,10 +83,9 @@ class ScanLearner(SourceLearner):
         if form.scale.intensity is Intensity.GREY and not self.gauge.maps_grey_levels(form):
             windows = fit_familiarity(np.stack([item.arrays["window"] for item in observed]), folds)
             windows = replace(windows, limit=windows.limit * _WINDOW_MARGIN)
-        familiarity = fit_familiarity(scaling.apply(values), folds)
         gauge, lone_slices = replace(self.gauge, region=form.found), any(form.one_slice for form in forms)
         keep(gauge.observer, cohort.cases, observed, runner)
-        return ScanSource(gauge, form, lone_slices, names, scaling, familiarity, windows, bool(lungless.any())), values
+        return ScanSource(gauge, form, lone_slices, names, scaling, None, windows, bool(lungless.any())), values
 
     def _shared_columns(
         self, form: ScanForm, forms: Sequence[ScanForm], observed: Sequence[Measurement]

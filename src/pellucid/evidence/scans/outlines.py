@@ -29,7 +29,10 @@ def edges(binary: np.ndarray) -> list[np.ndarray]:
     return [(points + 0.5) / zoom - 0.5 + (left, top) for points in borders(fine)]
 
 
-def bounds(region: np.ndarray) -> tuple[slice, ...]:
-    shadow = np.asarray(region.any(axis=0))
-    spans = map(np.flatnonzero, (region.any(axis=(1, 2)), shadow.any(axis=1), shadow.any(axis=0)))
-    return tuple(slice(int(span[0]), int(span[-1]) + 1) for span in spans)
+def bounds(region: np.ndarray) -> tuple[slice, slice, slice]:
+    slices = np.flatnonzero(region.reshape(len(region), -1).any(axis=1))
+    if len(slices) == 0:
+        raise ValueError("Expected a region to measure, got an empty mask.")
+    held = slice(int(slices[0]), int(slices[-1]) + 1)
+    left, top, across, down = cv2.boundingRect(region[held].max(axis=0).view(np.uint8))
+    return held, slice(top, top + down), slice(left, left + across)

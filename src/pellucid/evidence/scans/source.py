@@ -1,7 +1,7 @@
 """A gauge as a source of evidence: it remembers what the training scans were like, and refuses others."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 import numpy as np
@@ -21,7 +21,8 @@ from pellucid.evidence.scans.view import Region
 from pellucid.evidence.source import Audit, Reading, Source
 from pellucid.evidence.subject import Subject
 from pellucid.runtime.runner import Measurement
-from pellucid.validation.familiarity import Familiarity
+from pellucid.validation.familiarity import Familiarity, fit_familiarity
+from pellucid.validation.folds import Fold
 from pellucid.validation.scaling import Scaling
 from pellucid.writing.container import Stored, prefixed, under
 
@@ -41,7 +42,7 @@ class ScanSource(Source):
     knows_lone_slices: bool
     names: tuple[str, ...]
     scaling: Scaling
-    familiarity: Familiarity
+    familiarity: Familiarity | None  # None until `familiar_with`
     windows: Familiarity | None  # of 8-bit scans
     knows_lungless: bool = False  # some training scans showed no lungs
     _positions: dict[ScanForm, np.ndarray] = field(default_factory=dict, init=False)
@@ -73,6 +74,9 @@ class ScanSource(Source):
     def follows_outline(self) -> bool:
         return self.gauge.region is Region.MASK
 
+    def familiar_with(self, values: np.ndarray, folds: list[Fold]) -> "ScanSource":
+        return replace(self, familiarity=fit_familiarity(self.scaling.apply(values), folds))
+
     def read(self, case: Case, observed: Measurement) -> Reading:
         form = form_of(observed)
         levels = observed.arrays.get("window")
@@ -84,6 +88,7 @@ class ScanSource(Source):
                 raise InputError(f"{case.path}: {objection}")
             self._positions[form] = self._positions_in(form, case)
         values = observed.arrays["values"][self._positions[form]]
+        assert self.familiarity is not None
         doubts = [self.familiarity.doubt(self.scaling.apply(values))]
         if np.isnan(values).any():
             hidden = form.found is Region.LUNGS and np.isnan(values).all()

@@ -3,6 +3,7 @@
 All name their images ISIC_0000000.jpg, and differ in the tables that go with them.
 """
 
+import os
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -14,7 +15,7 @@ from pellucid.core.errors import InputError
 from pellucid.core.numbers import small_number
 from pellucid.reading.cells import Cells, has_header, read_cells
 from pellucid.reading.naming import SPLIT_WORDS, words_of
-from pellucid.reading.paths import PathFinder, entries, files_below
+from pellucid.reading.paths import PathFinder, files_below
 from pellucid.reading.sheets import with_chosen_columns
 from pellucid.settings.reading import ReadOptions
 
@@ -52,7 +53,7 @@ Record = dict[str, str]
 
 
 def read_isic(folder: Path, options: ReadOptions) -> Cohort | None:
-    names = [path.name for path in entries(folder)]
+    names = os.listdir(folder)  # noqa: PTH208 - there may be 100,000, and only their names matter
     if not any(map(_MARKER.match, names)) and not ("metadata.csv" in names and any(map(_IMAGE.match, names))):
         return None
     root = folder.absolute()

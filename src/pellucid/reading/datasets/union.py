@@ -6,14 +6,14 @@ from pathlib import Path
 from pellucid.core.cases import Cohort
 from pellucid.reading.datasets.derm7pt import read_derm7pt
 from pellucid.reading.datasets.ph2 import read_ph2
-from pellucid.reading.paths import entries
+from pellucid.reading.paths import subfolders_of
 from pellucid.settings.reading import ReadOptions
 
 
 def find_skin_sets(folder: Path, options: ReadOptions) -> dict[str, Cohort]:
     """Whichever of the two the folder is or holds, PH2 with the concept paper's split."""
     options = replace(options, paper_split=True)
-    places = [*(path for path in entries(folder) if path.is_dir()), folder]
+    places = [*subfolders_of(folder), folder]
     found = {
         name: next((cohort for place in places if (cohort := read(place, options)) is not None), None)
         for name, read in (("ph2", read_ph2), ("derm7pt", read_derm7pt))

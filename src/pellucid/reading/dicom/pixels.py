@@ -1,6 +1,7 @@
 """A DICOM file's pixels, and what they stand for."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,8 @@ import pydicom
 from pydicom.uid import ExplicitVRBigEndian, ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
 from pellucid.core.errors import InputError
+from pellucid.core.threads import through_threads
+from pellucid.reading.dicom import lossless_jpeg
 from pellucid.reading.dicom.frames import Frame
 from pellucid.reading.refusals import check_room, decoding
 from pellucid.reading.voxels import AIR_FLOOR, SliceStack
@@ -27,15 +30,17 @@ def open_pixels(path: Path) -> pydicom.FileDataset:
     if not syntax.is_compressed:  # the codecs shrink a blank image by any ratio
         count = int(file.get("NumberOfFrames") or 1) * file.Rows * file.Columns
         check_room(path, count * file.BitsAllocated // 8, len(file.PixelData), compressed=False)
+    if syntax in lossless_jpeg.SYNTAXES and file.SamplesPerPixel == 1:
+        file.pixel_array_options(decoding_plugin=lossless_jpeg.PLUGIN)
     return file
 
 
-def read_voxels(frames: list[Frame], is_ct: bool) -> np.ndarray:
+def read_voxels(frames: list[Frame], is_ct: bool, jobs: int) -> np.ndarray:
     """Real values with dense as bright, and padding as air in CT and as the darkest value in anything else."""
     stack = SliceStack((len(frames), *frames[0].series.size))
     paddings: dict[int, np.ndarray] = {}
     low, high = np.inf, -np.inf
-    for at, (frame, values, padded) in enumerate(_decoded(frames, is_ct)):
+    for at, (frame, values, padded) in enumerate(_decoded(frames, is_ct, jobs)):
         if is_ct:
             values = np.maximum(values if padded is None else np.where(padded, AIR_FLOOR, values), AIR_FLOOR)
         elif (real := values if padded is None else values[~padded]).size:
@@ -52,27 +57,37 @@ def read_voxels(frames: list[Frame], is_ct: bool) -> np.ndarray:
     return voxels.max() - voxels + voxels.min() if inverted else voxels
 
 
-def _decoded(frames: list[Frame], is_ct: bool) -> Iterator[tuple[Frame, np.ndarray, np.ndarray | None]]:
+def _decoded(frames: list[Frame], is_ct: bool, jobs: int) -> Iterator[tuple[Frame, np.ndarray, np.ndarray | None]]:
     """Each frame with its real values, and where it is padded."""
-    path = None
-    for frame in frames:
-        with decoding(frame.path, "DICOM"):
-            if frame.path != path:
-                path, file = frame.path, open_pixels(frame.path)
-                pixels = file.pixel_array.reshape(-1, file.Rows, file.Columns)
-            stored, ends = pixels[frame.index], _padding_range(file, pixels.dtype)
-            values = _real_values(stored, file, frame.rescale)
-            if is_ct and ends is not None and ends[0] == ends[1]:
-                # Some writers name a value that real tissue has too.
-                is_tissue = -1000 < _real_values(ends, file, frame.rescale)[0] < 3000
-                ends = None if is_tissue and not (frame.inverted and ends[0] == stored.max()) else ends
-        yield frame, values, None if ends is None else (stored >= ends[0]) & (stored <= ends[1])
+    by_file = [list(group) for _, group in groupby(frames, key=lambda frame: frame.path)]
+    opened = through_threads(_stored_pixels, [group[0].path for group in by_file], jobs)
+    for group, (file, pixels) in zip(by_file, opened, strict=True):
+        for frame in group:
+            with decoding(frame.path, "DICOM"):
+                stored, ends = pixels[frame.index], _padding_range(file, pixels.dtype)
+                values = _real_values(stored, file, frame.rescale)
+                if is_ct and ends is not None and ends[0] == ends[1]:
+                    # Some writers name a value that real tissue has too.
+                    is_tissue = -1000 < _real_values(ends, file, frame.rescale)[0] < 3000
+                    ends = None if is_tissue and not (frame.inverted and ends[0] == stored.max()) else ends
+            yield frame, values, None if ends is None else (stored >= ends[0]) & (stored <= ends[1])
+
+
+def _stored_pixels(path: Path) -> tuple[pydicom.FileDataset, np.ndarray]:
+    with decoding(path, "DICOM"):
+        file = open_pixels(path)
+        return file, file.pixel_array.reshape(-1, file.Rows, file.Columns)
 
 
 def _real_values(stored: np.ndarray, file: pydicom.Dataset, rescale: tuple[float, float] | None) -> np.ndarray:
     if file.get("ModalityLUTSequence"):
         return pydicom.pixels.apply_modality_lut(stored, file)
-    return stored if rescale is None else stored * rescale[0] + rescale[1]
+    if rescale is None:
+        return stored
+    slope, intercept = rescale
+    if slope == 1 and intercept.is_integer() and abs(intercept) < 2**30 and np.can_cast(stored.dtype, np.int32):
+        return np.add(stored, int(intercept), dtype=np.int32)  # as in nearly every CT; floats take thrice as long
+    return stored * slope + intercept
 
 
 def _padding_range(file: pydicom.Dataset, dtype: np.dtype) -> np.ndarray | None:

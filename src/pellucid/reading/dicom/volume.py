@@ -22,7 +22,7 @@ from pellucid.reading.units import Stated
 from pellucid.reading.voxels import SliceStack
 
 
-def read_zipped_dicom(path: Path, wanted: str | None) -> Grid:
+def read_zipped_dicom(path: Path, wanted: str | None, jobs: int) -> Grid:
     with TemporaryDirectory() as temporary:
         folder = Path(temporary, path.name)
         with decoding(path, "a zip file"), ZipFile(path) as archive:
@@ -32,12 +32,12 @@ def read_zipped_dicom(path: Path, wanted: str | None) -> Grid:
         if not any(map(is_dicom, files_below(folder))):
             raise InputError(f"{path}: it is a zip file with no DICOM in it. Unzip it, and give the scan inside.")
         try:
-            return read_dicom(folder, wanted)
+            return read_dicom(folder, wanted, jobs)
         except InputError as error:
             raise InputError(str(error).replace(str(folder), str(path))) from error
 
 
-def read_dicom(source: Path, wanted: str | None) -> Grid:
+def read_dicom(source: Path, wanted: str | None, jobs: int) -> Grid:
     files = files_below(source) if source.is_dir() else [source]
     frames = [frame for path in files if is_dicom(path) for frame in read_frames(path)]
     if not frames:
@@ -49,7 +49,7 @@ def read_dicom(source: Path, wanted: str | None) -> Grid:
     if series.is_colour:
         raise InputError(f"{first.path}: it is a colour picture, and a scan is needed. Give a grey series.")
     check_shape(source, (len(frames), *series.size))
-    voxels = read_voxels(frames, series.modality == "CT" and first.rescale is not None and _has_air(stated))
+    voxels = read_voxels(frames, series.modality == "CT" and first.rescale is not None and _has_air(stated), jobs)
     sources = [frame.source for frame in frames]
     if layout.sampled_at is not None:
         check_shape(source, (len(layout.sampled_at), *series.size))

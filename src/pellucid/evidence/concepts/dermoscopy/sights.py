@@ -6,11 +6,11 @@ from typing import Protocol
 import cv2
 import numpy as np
 
+from pellucid.core.threads import in_threads
 from pellucid.evidence.skin.closeup import SIDE, sampled, warped
 from pellucid.evidence.skin.network import run
 from pellucid.evidence.skin.view import SkinView, skin_view
 from pellucid.evidence.subject import Subject
-from pellucid.runtime.runner import in_threads
 
 CELLS = SIDE // 8
 # Three eighths of a turn apart, with every other one mirrored, so that no direction is favoured.

@@ -43,5 +43,9 @@ class ScanConceptLearner(SourceLearner):
         held_out = np.zeros(truth.shape)
         for fitted, held in folds:
             held_out[held] = fit_reader(cues[fitted], truth[fitted], binary).read(cues[held])
-        concepts = ScanConcepts(source, fit_reader(cues, truth, binary), with_reliability(variables, truth, held_out))
+        concepts = ScanConcepts(
+            source.familiar_with(cues, folds),
+            fit_reader(cues, truth, binary),
+            with_reliability(variables, truth, held_out),
+        )
         return Fitted(concepts, decoded(variables, held_out))

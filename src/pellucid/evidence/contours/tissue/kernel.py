@@ -97,10 +97,12 @@ def trace_region(values: np.ndarray, inside: np.ndarray, tracing: Tracing) -> np
     space = workspace(tracing.shape[0], tracing.shape[1])
     for index in range(len(values)):
         planes, region = signed_planes(values[index], inside[index], tracing)
-        rows, columns = np.nonzero(region)
-        if len(rows) == 0:
+        count = sum_x = sum_y = 0
+        for y, x in np.ndindex(region.shape):
+            count, sum_x, sum_y = count + region[y, x], sum_x + x * region[y, x], sum_y + y * region[y, x]
+        if count == 0:
             continue
-        extent = (float(len(rows)), columns.mean(), rows.mean())
+        extent = (float(count), sum_x / count, sum_y / count)
         for number in range(len(tracing.cuts)):
             plane, cut = plane_and_cut(planes, tracing, number)
             area = threshold_into(space, plane, cut)

@@ -16,14 +16,17 @@ def _blur_rows(image: np.ndarray, count: int, step: float, deviation: float) -> 
     """`count` rows, `step` apart and centred on the image, transposed. Beyond the image lies zero."""
     result = np.zeros((count, image.shape[1]))
     reach = _REACH * deviation + 1e-7
+    weights = np.empty(int(2 * reach) + 2)
     for row in range(count):
         centre = (len(image) - 1) / 2 + (row - (count - 1) / 2) * step
         first, last = math.ceil(centre - reach), math.floor(centre + reach)
-        weights = np.exp(-0.5 * ((np.arange(first, last + 1) - centre) / deviation) ** 2)
-        weights /= weights.sum()
+        total = 0.0
+        for at in range(first, last + 1):
+            weights[at - first] = math.exp(-0.5 * ((at - centre) / deviation) ** 2)
+            total += weights[at - first]
         target = result[row]
         for at in range(max(first, 0), min(last + 1, len(image))):
-            weight, source = weights[at - first], image[at]
+            weight, source = weights[at - first] / total, image[at]
             for column in range(len(target)):
                 target[column] += weight * source[column]
     return np.ascontiguousarray(result.T)
@@ -42,5 +45,5 @@ def resample(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The values and the region on a new grid. `steps` are in source pixels, and `blur` in new ones."""
     weight = _blur(inside.astype(np.float64), shape, steps, blur)
-    total = _blur(np.where(inside, values, 0.0), shape, steps, blur)
+    total = _blur(values * inside, shape, steps, blur)
     return total / np.maximum(weight, 1e-9), weight > _INSIDE

@@ -16,14 +16,14 @@ LUNG_LOST = (
 _CUT_SHORT = 0.3  # an end slice's lung, as a share of the fullest slice's
 
 
-def measure(volume: Volume, lungs: Lungs) -> dict[str, float]:
+def measure(volume: Volume, lungs: Lungs, jobs: int = 1) -> dict[str, float]:
     """By name, in the order of `quantities_of`. All but the volume are NaN where the window has lost the lung."""
     values = dict.fromkeys((quantity.name for quantity in quantities_of(volume, lungs)), np.nan)
     if volume.spacing and VOLUME.name in values:
         values[VOLUME.name] = np.count_nonzero(lungs.labels) * float(np.prod(volume.spacing)) / 1000
     if lungs.window.lung_lost:
         return values
-    tissue = tissue_of(volume, lungs)
+    tissue = tissue_of(volume, lungs, jobs)
     for name in values.keys() & SHARES:
         region = SHARES[name].region(tissue)
         values[name] = (

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from pellucid.evidence.measurements.chest.tissue import SIDE, Tissue, outlines
+from pellucid.evidence.scans.pieces import pieces_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +21,7 @@ class Opacity:
 
 def find_opacities(tissue: Tissue) -> list[Opacity]:
     """The longest first. Patches that overlap on neighbouring slices are one opacity."""
-    from scipy.ndimage import label
-
-    touching = np.zeros((3, 3, 3), bool)
-    touching[1], touching[:, 1, 1] = True, True
-    parts, _ = label(tissue.opaque, touching)
+    parts = pieces_of(tissue.opaque, 8)
     longest: dict[int, Opacity] = {}
     for row, number in enumerate(tissue.numbers):
         for outline in outlines(tissue.opaque[row]):

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from pellucid.core.images import Volume
+from pellucid.core.threads import in_threads
 from pellucid.evidence.scans.lungs.finding import Lungs
 from pellucid.evidence.scans.sharing import once_a_scan
 
@@ -26,7 +27,7 @@ _PERIPHERY = 13
 class Tissue:
     """Each map is (slice, row, column), for the slices in `numbers`."""
 
-    def __init__(self, volume: Volume, lungs: Lungs) -> None:
+    def __init__(self, volume: Volume, lungs: Lungs, jobs: int) -> None:
         self.lungs, self.frame = lungs, lungs.reading.frame
         with_lung = np.flatnonzero(lungs.labels.any(axis=(1, 2)))
         self.numbers = range(with_lung[0], with_lung[-1] + 1)
@@ -34,20 +35,27 @@ class Tissue:
         self.lung = self.sides > 0
         self.density = np.empty(self.lung.shape, np.float32)  # in HU, with the vessels taken out
         self.emphysema = np.empty_like(self.lung)
-        for row, number in enumerate(self.numbers):
-            view = self.frame.view(volume.voxels[number], SIDE, lungs.window.soft_tissue)
+
+        def read(row: int) -> None:
+            view = self.frame.view(volume.voxels[self.numbers[row]], SIDE, lungs.window.soft_tissue)
             view = cv2.GaussianBlur(lungs.window.hounsfield(view), (3, 3), 0.6)
             self.emphysema[row] = self.lung[row] & (view < EMPHYSEMA_BELOW_HU)
             self.density[row] = _without_vessels(view, self.lung[row])
+
+        in_threads(read, range(len(self.numbers)), jobs)
         aerated = min(float(np.percentile(self.density[self.lung], 10)), DENSEST_AERATED_HU)
         self.opaque = self.lung & (self.density > aerated + ABOVE_AERATED_HU)
-        for opaque, density, number in zip(self.opaque, self.density, self.numbers, strict=True):
+
+        def sift(row: int) -> None:
+            opaque, density, number = self.opaque[row], self.density[row], self.numbers[row]
             disease = cv2.resize(lungs.reading.between(lungs.reading.disease, number), (SIDE, SIDE))
             dense = opaque & (density > aerated + _PLAINLY_ABOVE_AERATED_HU)
             opaque &= (disease > _SUSPECT) | _plain_patches(dense, disease > _POSSIBLE)
             if opaque.any():
                 _, pieces, stats, _ = cv2.connectedComponentsWithStats(opaque.view(np.uint8))
                 opaque &= (stats[:, cv2.CC_STAT_AREA] >= _SMALLEST_OPACITY)[pieces]
+
+        in_threads(sift, range(len(self.numbers)), jobs)
         self.consolidation = self.opaque & (self.density > CONSOLIDATION_ABOVE_HU)
         self.ground_glass = self.opaque & ~self.consolidation
 
@@ -76,8 +84,8 @@ class Tissue:
 
 
 @once_a_scan
-def tissue_of(volume: Volume, lungs: Lungs) -> Tissue:
-    return Tissue(volume, lungs)
+def tissue_of(volume: Volume, lungs: Lungs, jobs: int = 1) -> Tissue:
+    return Tissue(volume, lungs, jobs)
 
 
 def outlines(mask: np.ndarray, mode: int = cv2.RETR_LIST) -> list[np.ndarray]:

@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 
 from pellucid.core.images import Intensity, Volume
+from pellucid.core.threads import in_threads
 from pellucid.evidence.scans.lungs.network import VIEW, Reading, read_throughout
 from pellucid.evidence.scans.lungs.survey import survey
 from pellucid.evidence.scans.lungs.window import Window, judge_window
+from pellucid.evidence.scans.pieces import pieces_of
 
 RIGHT, LEFT = 1, 2
 _OUTSIDE = -4.0  # a logit
@@ -32,16 +34,19 @@ class Lungs:
 
 def find_lungs(volume: Volume, jobs: int = 1) -> Lungs | None:
     """The lungs with their vessels and disease, or None where the scan is not a chest CT."""
-    if (first := survey(volume)) is None or (window := judge_window(volume, first, first.lung > 0)) is None:
+    if (first := survey(volume, jobs)) is None or (window := judge_window(volume, first, first.lung > 0)) is None:
         return None
     reading = read_throughout(volume, first, jobs)
     logits = _without_domes(_cleaned(reading, volume), volume, reading, window)
     sides = np.stack([leftness(lung > 0, left) for lung, left in zip(logits, reading.left, strict=True)])
     labels = np.zeros(volume.voxels.shape, np.uint8)
-    for number in range(reading.numbers[0], reading.numbers[-1] + 1):
+
+    def fill(number: int) -> None:
         if (lung := reading.between(logits, number)).max() > 0:
             labels[number] = reading.frame.positive(lung)
             labels[number] <<= reading.frame.positive(reading.between(sides, number))
+
+    in_threads(fill, range(reading.numbers[0], reading.numbers[-1] + 1), jobs)
     return Lungs(labels, window, reading) if labels.any() else None
 
 
@@ -65,8 +70,6 @@ def _slice_step(volume: Volume) -> float:
 
 def _cleaned(reading: Reading, volume: Volume) -> np.ndarray:
     """The lung's logits, without pieces that the network is nowhere sure of or that lie apart from the lungs."""
-    from scipy.ndimage import label
-
     logits = reading.lung.copy()
     if len(logits) > 4 and np.diff(reading.numbers).mean() * _slice_step(volume) <= _CLOSE_SLICES_MM:
         # What the network sees in only a slice or two is mostly fat under the diaphragm.
@@ -75,7 +78,7 @@ def _cleaned(reading: Reading, volume: Volume) -> np.ndarray:
     for lung in logits:
         _, pieces = cv2.connectedComponents((lung > 0).view(np.uint8), connectivity=4)
         lung[(pieces > 0) & ~np.isin(pieces, np.unique(pieces[lung > _SURE]))] = _OUTSIDE
-    parts, _ = label(logits > 0)
+    parts = pieces_of(logits > 0, 4)
     sizes = np.bincount(parts.ravel(), minlength=2)
     logits[(parts > 0) & (sizes < _SMALLEST_PART * sizes[1:].max())[parts]] = _OUTSIDE
     return logits

@@ -38,11 +38,11 @@ def lungs_from_labels(volume: Volume, labels: np.ndarray, jobs: int = 1) -> Lung
     inside = labels > 0
     if not may_be_lungs(volume, inside):
         return None
-    first = survey(volume)
+    first = survey(volume, jobs)
     if first is None and _is_aerated_and_large(volume, inside):
         # The network needs a body around the lungs.
         volume = replace(volume, voxels=np.where(inside, volume.voxels, np.int16(SOFT_TISSUE_HU)))
-        first = survey(volume) or read(volume, Frame.whole(volume), spread(0, len(inside) - 1, 14))
+        first = survey(volume, jobs) or read(volume, Frame.whole(volume), spread(0, len(inside) - 1, 14))
     elif first is None or not _covers_a_lung(first, _views(first, inside) > 0):
         return None
     if (window := judge_window(volume, first, _views(first, inside) > 0)) is None:

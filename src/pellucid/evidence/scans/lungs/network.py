@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from pellucid.core.images import Intensity, Volume
+from pellucid.core.threads import in_threads
 from pellucid.evidence.scans.lungs.frames import Frame
 from pellucid.runtime.onnx import session
-from pellucid.runtime.runner import in_threads
 
 WEIGHTS = Path(__file__).with_name("lungs.onnx")
 VIEW = 128

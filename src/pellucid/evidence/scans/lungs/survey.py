@@ -25,21 +25,21 @@ def may_be_chest(volume: Volume) -> bool:
     return True
 
 
-def survey(volume: Volume) -> Reading | None:
+def survey(volume: Volume, jobs: int) -> Reading | None:
     """A few slices, upright and cropped to the lungs, or None where the scan is not a chest."""
     if not may_be_chest(volume):
         return None
     whole = Frame.whole(volume)
-    reading = read(volume, whole, spread(0, len(volume.voxels) - 1, _SLICES))
+    reading = read(volume, whole, spread(0, len(volume.voxels) - 1, _SLICES), jobs)
     if reading.areas.max() < _LEAST_AREA:
         return None
     fullest = np.sort(reading.numbers[np.argsort(reading.areas)[-2:]])
     frame = whole.around(_lung_points(reading), 0, MARGIN)
-    turned = [read(volume, replace(frame, angle=turn * np.pi / 2), fullest) for turn in range(4)]
+    turned = [read(volume, replace(frame, angle=turn * np.pi / 2), fullest, jobs) for turn in range(4)]
     back = sum(other.backs.sum() for other in turned)
     for _ in range(2):
         frame = whole.around(_lung_points(reading), float(np.angle(back)), MARGIN)
-        reading = read(volume, frame, reading.numbers)
+        reading = read(volume, frame, reading.numbers, jobs)
         if reading.areas.max() < _LEAST_AREA:
             return None
         back = reading.backs.sum()
