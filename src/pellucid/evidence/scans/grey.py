@@ -20,7 +20,10 @@ def grey_window(intensity: Intensity, values: np.ndarray) -> tuple[float, float]
 
 def to_grey(values: np.ndarray, window: tuple[float, float]) -> np.ndarray:
     low, high = window
-    return np.clip((values.astype(np.float32) - low) * (255 / (high - low)), 0, 255)
+    grey = values.astype(np.float32)
+    grey -= low
+    grey *= 255 / (high - low)
+    return grey.clip(0, 255, out=grey)
 
 
 def to_bytes(values: np.ndarray, window: tuple[float, float]) -> np.ndarray:

@@ -27,6 +27,8 @@ def grey_slices(volume: Volume, size: Size | None) -> tuple[int, Callable[[int],
     if volume.intensity is Intensity.GREY and (depth, height, width) == voxels.shape:
         return depth, voxels.__getitem__
     window = grey_window(volume.intensity, voxels)
+    if (depth, height, width) == voxels.shape:
+        return depth, lambda index: cv2.convertScaleAbs(to_grey(voxels[index], window))
     shrinking = height <= voxels.shape[1] and width <= voxels.shape[2]
 
     def resized(index: int) -> np.ndarray:

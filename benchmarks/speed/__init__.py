@@ -1,0 +1,1 @@
+"""Whole commands, timed in new processes. Linux only."""
