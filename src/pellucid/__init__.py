@@ -10,13 +10,13 @@ _HOMES = {
     "audit": "workflows.auditing",
     "check": "workflows.checking",
     "compare": "workflows.comparing",
-    "crossval": "workflows.evaluating",
+    "crossval": "workflows.cross_validating",
     "evaluate": "workflows.evaluating",
     "demo": "workflows.demo",
     "features": "workflows.features",
     "reproduce": "workflows.reproducing",
     "segment": "workflows.segmenting",
-    "train_segmenter": "workflows.segmenting",
+    "train_segmenter": "workflows.segmenter_training",
     "train": "workflows.training",
     "load": "workflows.model",
     "Model": "workflows.model",
@@ -38,12 +38,14 @@ if TYPE_CHECKING:
     from pellucid.workflows.case_report import CaseReport
     from pellucid.workflows.checking import check, read_data
     from pellucid.workflows.comparing import compare
+    from pellucid.workflows.cross_validating import crossval
     from pellucid.workflows.demo import demo
-    from pellucid.workflows.evaluating import crossval, evaluate
+    from pellucid.workflows.evaluating import evaluate
     from pellucid.workflows.features import features
     from pellucid.workflows.model import Model, load
     from pellucid.workflows.reproducing import reproduce
-    from pellucid.workflows.segmenting import segment, train_segmenter
+    from pellucid.workflows.segmenter_training import train_segmenter
+    from pellucid.workflows.segmenting import segment
     from pellucid.workflows.training import train
     from pellucid.workflows.transformer import ContourFeatures
 

@@ -76,11 +76,6 @@ def test_a_cell_that_does_not_fit_its_column_is_refused_with_its_row(tmp_path, s
         pellucid.read_data(sheet_of(tmp_path / "labels.csv", f"{stray}|{others}"))
 
 
-def test_only_levels_that_are_amounts_are_ordered():
-    assert levels("none", "mild").is_ordered
-    assert not levels("none", "round", "oval").is_ordered
-
-
 def merged(folder, *columns):
     return read_inputs([sheet_of(folder / f"{at}.csv", cells) for at, cells in enumerate(columns)], ReadOptions())
 

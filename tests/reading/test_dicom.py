@@ -1,3 +1,4 @@
+import imagecodecs
 import numpy as np
 import pydicom
 import pytest
@@ -235,3 +236,35 @@ def test_real_chests(real_data):
     with pytest.raises(InputError, match=r"B70f.*B40f"):
         read(real_data("chest-ct"))
     assert read(real_data("chest-ct"), series="B40f").spacing[0] == 8
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_lossless_jpeg_with_signed_values_is_the_same_on_any_threads(tmp_path, jobs):
+    files = make_series(PixelRepresentation=1, RescaleIntercept=0)
+    for file, values in zip(files, VOXELS, strict=True):
+        file.PixelData = values.astype("<i2").tobytes()
+    for path in list(save(files, tmp_path).iterdir()):
+        recode(path, "JPEGLosslessProcess14_1")
+    assert VOXELS.min() < 0
+    assert_clean(read_volume(Case("case", tmp_path), jobs))
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[: len(data) // 2], lambda data: data[:90] + bytes(40) + data[130:]]
+)
+def test_damaged_lossless_jpeg_is_refused(tmp_path, damage):
+    path = sorted(save(make_series(), tmp_path).iterdir())[3]
+    file = pydicom.dcmread(path)
+    whole = imagecodecs.jpeg8_encode(file.pixel_array.astype(np.uint16), lossless=True, predictor=1, bitspersample=12)
+    file.file_meta.TransferSyntaxUID = pydicom.uid.JPEGLosslessSV1
+
+    def write(frame):
+        file.PixelData = pydicom.encaps.encapsulate([frame])
+        file["PixelData"].is_undefined_length = True
+        file.save_as(path)
+
+    write(whole)
+    assert_clean(read(tmp_path))
+    write(damage(whole))
+    with pytest.raises(InputError, match=f"{path.name}.*damaged"):
+        read(tmp_path)

@@ -11,7 +11,7 @@ from PIL import Image
 from pydicom.dataset import Dataset
 
 from pellucid.core.errors import InputError
-from pellucid.reading.dicom.choice import holds_one_image, holds_series
+from pellucid.reading.dicom.choice import holds_series
 from pellucid.reading.masks import read_regions
 from tests.reading.dicom_files import ORIGIN, VOXELS, make_series, make_slice, recode, save
 from tests.reading.test_dicom import assert_clean, group, read
@@ -73,9 +73,7 @@ def test_single_slices_of_several_patients_are_no_series(tmp_path):
     for at, file in enumerate(files):
         file.SeriesInstanceUID, file.PatientID = f"1.2.4.{at}", f"P{at}"
     assert not holds_series(save(files, tmp_path / "many"))
-    assert not holds_one_image(tmp_path / "many")
-    assert holds_one_image(save(files[:1], tmp_path / "one"))
-    assert np.array_equal(read(tmp_path / "one").voxels, VOXELS[:1])
+    assert np.array_equal(read(save(files[:1], tmp_path / "one")).voxels, VOXELS[:1])
 
 
 def test_a_zipped_series(tmp_path):

@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 import pellucid
 from pellucid.core.cases import Split
 from pellucid.core.errors import InputError
+from pellucid.reading.reduced import read_reduced
 from pellucid.synthetic import chests
 from pellucid.synthetic.lesions import make_lesion
 from pellucid.validation.identity import patient_key
-from pellucid.validation.likeness import alike_pairs, texture_bits
+from pellucid.validation.likeness import LEAST_SIDE_TO_SHRINK, alike_pairs, texture_bits
 from pellucid.validation.roster import Roster
 from tests.reading.dicom_files import VOXELS, make_series, save
 from tests.recipes import SPACING, make_nodule, with_columns, write_nodules, write_sheet
@@ -95,6 +96,26 @@ def test_a_turned_and_recompressed_photograph_is_the_same_image(lesion_model, le
     assert "same image is on both sides" in problem
     with pytest.raises(InputError, match="trained on 1 of these 1"):
         pellucid.evaluate(lesion_model, replace(cohort, cases=(copy,)))
+
+
+def test_a_jpeg_that_is_read_reduced_still_meets_its_copies_and_shows_its_damage(tmp_path):
+    for seed in range(3):
+        picture = Image.fromarray(make_lesion(seed).pixels).resize((1024, 768), Image.Resampling.BICUBIC)
+        picture.save(tmp_path / f"{seed}.jpg", quality=90)
+    original, sideways = Image.open(tmp_path / "0.jpg"), Image.Exif()
+    sideways[ExifTags.Base.Orientation] = 6
+    original.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "lossless.png")
+    original.save(tmp_path / "sideways.jpg", exif=sideways)
+    (tmp_path / "cut.jpg").write_bytes((tmp_path / "1.jpg").read_bytes()[:-900])
+    assert read_reduced(tmp_path / "0.jpg", LEAST_SIDE_TO_SHRINK).pixels.shape == (192, 256, 3)
+
+    names = ["0.jpg", "lossless.png", "sideways.jpg", "1.jpg", "2.jpg", "cut.jpg"]
+    sheet = write_sheet(tmp_path / "labels.csv", [["path", "label"], *([name, "nevus"] for name in names)])
+    checked = pellucid.check(sheet)
+    images = checked.identities.images
+    assert [images.count(image) for image in images[:5]] == [3, 3, 3, 1, 1]
+    assert [checked.seen[row].shape for row in (0, 2)] == [[1, 768, 1024], [1, 1024, 768]]
+    assert "cut.jpg" in checked.problems[0]
 
 
 def test_pictures_that_share_only_an_outline_are_not_alike():

@@ -36,8 +36,3 @@ class ConceptScale:
     low: int = 0  # a grade's bounds
     high: int = 1
     levels: tuple[str, ...] = ()
-
-    @property
-    def is_ordered(self) -> bool:
-        """Whether a later level is more of the same thing, as with mild and severe."""
-        return all(degree(level) is not None for level in self.levels)

@@ -19,7 +19,6 @@ class SourceImage:
     uid: str
     instance_number: int | None = None
     frame: int | None = None  # from 1, in a multi-frame image
-    sop_class: str = ""
     series_uid: str = ""
     study_uid: str = ""
     position: tuple[float, ...] | None = None  # of its first pixel, in LPS millimetres

@@ -10,6 +10,7 @@ from pellucid.core.errors import InputError
 from pellucid.core.geometry import Geometry, Spacing
 from pellucid.core.images import Intensity, Photo, Volume
 from pellucid.reading import itk, pictures
+from pellucid.reading.dicom.marker import is_dicom
 from pellucid.reading.geometry import Grid, standardise
 from pellucid.reading.nifti import read_nifti
 from pellucid.reading.paths import (
@@ -67,13 +68,11 @@ def read_grid(path: Path, series: str | None = None, jobs: int = 1) -> Grid:
             return pictures.read_picture_grid(path)
         if ends_with(path, (".npy",)):
             return _read_array(path)
-    from pellucid.reading.dicom.frames import is_dicom
-    from pellucid.reading.dicom.volume import read_dicom, read_zipped_dicom
+    is_zip = path.is_file() and ends_with(path, (".zip",))
+    if is_zip or any(map(is_dicom, source_files(path))):
+        from pellucid.reading.dicom.volume import read_dicom, read_zipped_dicom
 
-    if path.is_file() and ends_with(path, (".zip",)):
-        return read_zipped_dicom(path, series, jobs)
-    if any(map(is_dicom, source_files(path))):
-        return read_dicom(path, series, jobs)
+        return (read_zipped_dicom if is_zip else read_dicom)(path, series, jobs)
     if path.is_dir() and pictures.slice_files(path):
         return pictures.read_slice_folder(path)
     if ends_with(path, (".tar", ".tgz", ".gz", ".7z", ".rar", ".bz2", ".xz")):

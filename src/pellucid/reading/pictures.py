@@ -195,7 +195,7 @@ def _stack(source: Path, count: int, slices: Iterator[tuple[Path, np.ndarray]]) 
             raise InputError(f"{path}: slice {index + 1} is not the size of the first. Give slices of one scan.")
         if pixels.ndim == 3:
             coloured = coloured or is_coloured(pixels)
-            pixels = ((pixels.sum(axis=2, dtype=np.uint16) + 1) // 3).astype(np.uint8)
+            pixels = ((pixels[..., 0] + np.uint16(1) + pixels[..., 1] + pixels[..., 2]) // 3).astype(np.uint8)
         stack.add(pixels[None], path)
     if coloured:
         return Grid(stack.voxels, acquisition={"colour": "yes"}, notes=("The colours were averaged to grey.",))

@@ -8,6 +8,7 @@ import numpy as np
 
 from pellucid.core.errors import InputError
 from pellucid.reading import pictures
+from pellucid.reading.dicom.marker import is_dicom
 from pellucid.reading.naming import words_of
 from pellucid.reading.paths import IMAGE_ENDINGS, ends_with, entries, subfolders_of
 
@@ -37,6 +38,8 @@ def is_one_scan(folder: Path, has_mask: bool) -> bool:
 
 def holds_dicom_series(folder: Path) -> bool:
     """Whether the DICOM files directly inside are slices, rather than one case each."""
+    if not any(path.is_file() and is_dicom(path) for path in entries(folder)):
+        return False
     from pellucid.reading.dicom.choice import holds_series  # late, as pydicom is slow to load
 
     return holds_series(folder)
@@ -47,7 +50,6 @@ def _holds_dicom_series_below(folder: Path) -> bool:
 
 
 def _holds_one_dicom_file(folder: Path) -> bool:
-    from pellucid.reading.dicom.frames import is_dicom
 
     return sum(map(is_dicom, entries(folder))) == 1
 

@@ -1,7 +1,8 @@
 """Reading every case of a data set, and listing all that is wrong with it."""
 
 import math
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -54,8 +55,12 @@ def _bookkeeping(seen: Inspected, identities: Identities) -> Iterator[str]:
         yield f"{copies} case(s) repeat another's image. Folds keep the copies together."
     if 0 < (blank := identities.patient_keys.count(())) < len(identities.patient_keys):
         yield f"{blank} case(s) have no patient, and each is taken for a different person."
-    for note, count in Counter(note for item in seen.values() for note in item.notes).most_common(5):
-        yield f"{count} case(s): {note}"
+    # Notes that differ only in a number, such as a count of slices, are of one kind.
+    kinds = defaultdict(list)
+    for note in (note for item in seen.values() for note in item.notes):
+        kinds[re.sub(r"[0-9.]+", "", note)].append(note)
+    for notes in sorted(kinds.values(), key=len, reverse=True)[:5]:
+        yield f"{len(notes)} case(s){', such as' if len(set(notes)) > 1 else ''}: {notes[0]}"
 
 
 def _shortcuts(cohort: Cohort, seen: Inspected) -> Iterator[str]:

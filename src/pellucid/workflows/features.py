@@ -87,7 +87,13 @@ def _gauges(settings: Training) -> list[Gauge]:
 
 
 def _unless_refused(gauge: Gauge, case: Case, outcome: list[Measurement] | Failure) -> list[Measurement] | Failure:
-    objection = "" if isinstance(outcome, Failure) else gauge.objection(form_of(outcome[0]))
+    if isinstance(outcome, Failure):
+        return outcome
+    objection = gauge.objection(form_of(outcome[0]))
+    if not objection and not outcome[0].arrays["values"].size:
+        objection = (
+            "it has no mask and shows no lungs, so there is nothing to measure. Give --mask, or a 'mask' column."
+        )
     return Failure(case.id, f"{case.path}: {objection}") if objection else outcome
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pellucid.core.errors import InputError
-from pellucid.reading.dicom.frames import Frame, Series, is_dicom, read_frames
+from pellucid.reading.dicom.frames import Frame, Series, read_frames
+from pellucid.reading.dicom.marker import is_dicom
 from pellucid.reading.dicom.stacks import FEWEST_SLICES, Stack, are_akin, families, find_stacks, lies_in_line
-from pellucid.reading.paths import IMAGE_ENDINGS, ends_with, entries
+from pellucid.reading.paths import entries
 
 
 def holds_series(folder: Path) -> bool:
@@ -20,15 +21,6 @@ def holds_series(folder: Path) -> bool:
         if len(frames) == 1:
             slices += frames
     return any(map(lies_in_line, families(slices)))
-
-
-def holds_one_image(folder: Path) -> bool:
-    """Whether the folder's only image is one grey DICOM file, so that the folder can stand for that case."""
-    inside = entries(folder)
-    if any(path.is_dir() or (ends_with(path, IMAGE_ENDINGS) and not is_dicom(path)) for path in inside):
-        return False
-    images = _grey_images(folder)
-    return next(images, None) is not None and next(images, None) is None
 
 
 def _grey_images(folder: Path) -> Iterator[list[Frame]]:

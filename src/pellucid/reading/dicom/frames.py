@@ -11,11 +11,9 @@ import pydicom
 
 from pellucid.core.errors import InputError
 from pellucid.core.geometry import SourceImage
-from pellucid.reading.paths import DICOM_ENDINGS, IMAGE_ENDINGS, ends_with
 from pellucid.reading.refusals import check_pixels, check_shape, decoding
 
 SECONDARY_CAPTURE = "1.2.840.10008.5.1.4.1.1.7"
-_PREAMBLE_BYTES = 132
 _PLACEHOLDER = re.compile(
     r"(anon(ym(ous|i[sz]ed?)?)?|unknown|none|null|na|noid|noname|removed|redacted|deidentified|dummy|test)?"
     r"(patient)?(id)?(0*|x+)"
@@ -81,15 +79,6 @@ class Tags:
         if len(values) != count or not np.isfinite(values).all():
             raise InputError(f"{self._path}: its {keyword} is not valid. Export the series again.")
         return values if count > 1 else float(values[0])
-
-
-def is_dicom(path: Path) -> bool:
-    """By its marker or, since old files lack one, by its ending or its first tag in either byte order."""
-    if ends_with(path, IMAGE_ENDINGS):
-        return ends_with(path, DICOM_ENDINGS)
-    with decoding(path, "a file"), path.open("rb") as file:
-        start = file.read(_PREAMBLE_BYTES)
-    return start[128:] == b"DICM" or start[:2] == b"\x08\x00" or (start[:2] == b"\x00\x08" and start[4:6].isalpha())
 
 
 def kind_of(header: pydicom.Dataset) -> pydicom.uid.UID:
@@ -159,7 +148,6 @@ def _frame(path: Path, index: int, header: pydicom.Dataset, series: Series) -> F
         uid=tags.text("SOPInstanceUID"),
         instance_number=int(number) if number.isdecimal() else None,
         frame=index + 1 if "PerFrameFunctionalGroupsSequence" in header else None,
-        sop_class=str(kind_of(header)),
         series_uid=series.uid,
         study_uid=tags.text("StudyInstanceUID"),
         position=None if position is None else tuple(position.tolist()),

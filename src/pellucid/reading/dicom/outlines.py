@@ -8,7 +8,8 @@ import pydicom
 from pellucid.core.errors import InputError
 from pellucid.core.geometry import Geometry
 from pellucid.core.images import Photo, Volume
-from pellucid.reading.dicom.frames import is_dicom, kind_of
+from pellucid.reading.dicom.frames import kind_of
+from pellucid.reading.dicom.marker import is_dicom
 from pellucid.reading.dicom.pixels import open_pixels
 from pellucid.reading.dicom.segmentation import read_segments
 from pellucid.reading.dicom.structures import read_structures

@@ -6,7 +6,8 @@ import numpy as np
 import pydicom
 
 from pellucid.core.images import Photo
-from pellucid.reading.dicom.frames import is_dicom, read_frames
+from pellucid.reading.dicom.frames import read_frames
+from pellucid.reading.dicom.marker import is_dicom
 from pellucid.reading.dicom.pixels import open_pixels
 from pellucid.reading.refusals import decoding
 from pellucid.reading.voxels import colour_bytes

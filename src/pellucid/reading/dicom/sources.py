@@ -8,7 +8,7 @@ import pydicom
 
 from pellucid.core.errors import InputError
 from pellucid.core.geometry import Geometry
-from pellucid.reading.dicom.frames import is_dicom
+from pellucid.reading.dicom.marker import is_dicom
 from pellucid.reading.images import source_files
 from pellucid.reading.paths import ends_with
 from pellucid.reading.refusals import decoding

@@ -12,8 +12,9 @@ from pellucid.core.errors import InputError
 from pellucid.core.images import Intensity
 from pellucid.core.limits import MOST_VOXELS
 from pellucid.reading.dicom.choice import choose_series
-from pellucid.reading.dicom.frames import SECONDARY_CAPTURE, Frame, is_dicom, kind_of, read_frames
+from pellucid.reading.dicom.frames import SECONDARY_CAPTURE, Frame, kind_of, read_frames
 from pellucid.reading.dicom.layout import lay_out
+from pellucid.reading.dicom.marker import is_dicom
 from pellucid.reading.dicom.pixels import read_voxels
 from pellucid.reading.geometry import Grid
 from pellucid.reading.paths import files_below

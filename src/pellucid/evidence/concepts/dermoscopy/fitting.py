@@ -3,6 +3,7 @@
 import numpy as np
 
 from pellucid.evidence.concepts.dermoscopy.looking import logistic
+from pellucid.validation.newton import minimise
 
 _PENALTY = 0.8  # with features scaled so that a case's squares sum to 1, on average
 _FINDER_PENALTY = 0.003
@@ -56,8 +57,6 @@ def fit_finder(cells: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 def fit_stacking(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """From held-out (case, score) to log-odds: weights that are never negative, and a bias."""
-    from scipy.optimize import minimize
-
     scores, truth = scores[~np.isnan(truth)], truth[~np.isnan(truth)].astype(float)
     if not len(truth):
         return np.zeros(scores.shape[1] + 1)
@@ -65,11 +64,11 @@ def fit_stacking(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
     design = np.column_stack([(scores - centre) / spread, np.ones(len(scores))])
     ridge = np.array([_STACKING_PENALTY / 4] * len(centre) + [1e-3])
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         odds = design @ weights
-        value = (np.logaddexp(0, odds) - truth * odds).sum() + ridge @ weights**2 / 2
-        return value, design.T @ (logistic(odds) - truth) + ridge * weights
+        value, chances = (np.logaddexp(0, odds) - truth * odds).sum() + ridge @ weights**2 / 2, logistic(odds)
+        curvature = (design.T * (chances * (1 - chances))) @ design + np.diag(ridge)
+        return value, design.T @ (chances - truth) + ridge * weights, curvature
 
-    bounds = [(0, None)] * len(centre) + [(None, None)]
-    weights = minimize(loss, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B", bounds=bounds).x
+    weights = minimise(loss, np.zeros(design.shape[1]), np.append(np.zeros(len(centre)), -np.inf))
     return np.append(weights[:-1] / spread, weights[-1] - centre @ (weights[:-1] / spread))

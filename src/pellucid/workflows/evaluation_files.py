@@ -1,0 +1,52 @@
+"""What `evaluate` and `crossval` write of each case: its page, its row, and the metrics over them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from pellucid.core.cases import Case, Cohort, Failure, Split
+from pellucid.core.explanation import Explanation
+from pellucid.core.results import Evaluation
+from pellucid.model.classifier import Classifier
+from pellucid.report.case_list import CaseList, case_list, listings, worst_first
+from pellucid.report.data import prediction_table, to_csv, to_json
+from pellucid.runtime.runner import Runner
+from pellucid.workflows.arguments import Location, as_path
+from pellucid.workflows.case_files import Order, write_case_files
+from pellucid.workflows.study import STUDY_FILES
+from pellucid.writing.names import file_names
+from pellucid.writing.ownership import Outputs
+
+
+def claim_evaluation(out: Location | None, cohort: Cohort, overwrite: bool) -> Outputs | None:
+    if out is None:
+        return None
+    outputs = Outputs(as_path(out), "evaluation", cohort.files, overwrite)
+    outputs.claim("predictions.csv", "metrics.json", *STUDY_FILES, *_page_names(cohort.where(Split.TEST, None).cases))
+    return outputs
+
+
+def _page_names(cases: Sequence[Case]) -> list[str]:
+    return [f"cases/{name}.html" for name in file_names([case.id for case in cases])]
+
+
+def write_cases(
+    outputs: Outputs, evaluation: Evaluation, judges: list[Classifier], most: int, runner: Runner
+) -> CaseList:
+    names, labels = _page_names(evaluation.cases), [case.label for case in evaluation.cases]
+    order = worst_first(evaluation.explanations, labels)
+    pages = {row: names[row] for row in order[:most]}
+    placed = listings(pages, labels, "../report.html")
+    orders = [
+        Order(judges[row], evaluation.cases[row], page.removesuffix(".html"), placed[row])
+        for row, page in pages.items()
+    ]
+    write_case_files(orders, outputs, runner)
+    return case_list("Cases, worst errors first", evaluation.explanations, labels, order, pages, evaluation.subgroups)
+
+
+def write_results(
+    outputs: Outputs, cohort: Cohort, outcomes: Sequence[Explanation | Failure], evaluation: Evaluation
+) -> None:
+    labels = [case.label for case in cohort.cases]
+    outputs.write("predictions.csv", to_csv(prediction_table(outcomes, cohort.classes, labels)))
+    outputs.write("metrics.json", to_json({name: asdict(found) for name, found in evaluation.metrics.items()}))
