@@ -87,7 +87,19 @@ def test_the_reference_lists_every_command_and_option():
     assert documented == offered
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        assert (target := page.parent / name if name else page).exists()
+        if heading:
+            titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+
+
+@pytest.mark.parametrize("name", ["nodules.md", "skin.md"])
+def test_a_tutorial_uses_only_columns_of_the_sheet_that_it_shows(name):
+    text = (ROOT / "docs" / name).read_text(encoding="utf-8")
+    columns = re.search(r"^path,.*", text, re.MULTILINE)[0].replace("concept:", "").split(",")
+    used = re.findall(r'(?:--by |--baselines forest,|--correct ")([a-z][a-z ]*?)(?:=|$)', text, re.MULTILINE)
+    assert used
+    assert set(used) <= set(columns)

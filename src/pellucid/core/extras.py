@@ -15,9 +15,9 @@ def has_extra(extra: str) -> bool:
     return all(find_spec(module) for module in _MODULES[extra])
 
 
-def require_extra(extra: str, purpose: str) -> None:
+def require_extra(extra: str, purpose: str, otherwise: str = "") -> None:
     if not has_extra(extra):
         raise MissingExtraError(
-            f"{purpose} needs the '{extra}' extra, which is not installed. In Pellucid's folder, run: "
-            f'pip install ".[{extra}]"'
+            f"{purpose} needs the '{extra}' extra, which is not installed. Install Pellucid again with [{extra}] "
+            f'after its folder or wheel, as in: pip install ".[{extra}]". {otherwise}'.rstrip()
         )

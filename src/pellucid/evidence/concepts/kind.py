@@ -2,8 +2,8 @@
 
 import logging
 
-from pellucid.core.errors import InputError, MissingExtraError, UsageError
-from pellucid.core.extras import has_extra, require_extra
+from pellucid.core.errors import InputError, UsageError
+from pellucid.core.extras import require_extra
 from pellucid.evidence.concepts.borrowing import BorrowedConcepts
 from pellucid.evidence.registry import EvidenceKind, Request
 from pellucid.evidence.skin.network import NAME
@@ -47,11 +47,9 @@ def _on_dermoscopy(request: Request) -> SourceLearner:
     from pellucid.evidence.concepts.dermoscopy.source import looking_with
 
     cohort, asked = request.cohort, request.settings.backbone
-    if not asked and not has_extra("concepts"):
-        raise MissingExtraError(
-            f"By default, concepts are also learnt from {LARGER_BACKBONE}, which needs the 'concepts' extra. In "
-            'Pellucid\'s folder, run: pip install ".[concepts]". Or give --backbone dermoscopy to do without.'
-        )
+    if not asked:
+        purpose = f"By default, concepts are also learnt from {LARGER_BACKBONE}, which"
+        require_extra("concepts", purpose, otherwise="Or give --backbone dermoscopy to do without.")
     beside = tuple(name for name in asked or [LARGER_BACKBONE] if name != NAME)
     return DermoscopyLearner(
         looking_with(beside, masks_serve(cohort)), beside, any(case.outlines for case in cohort.cases)
