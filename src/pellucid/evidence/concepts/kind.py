@@ -48,7 +48,7 @@ def _on_dermoscopy(request: Request) -> SourceLearner:
 
     cohort, asked = request.cohort, request.settings.backbone
     if not asked:
-        purpose = f"By default, concepts are also learnt from {LARGER_BACKBONE}, which"
+        purpose = f"The default model of photographs reads {LARGER_BACKBONE} too, and so"
         require_extra("concepts", purpose, otherwise="Or give --backbone dermoscopy to do without.")
     beside = tuple(name for name in asked or [LARGER_BACKBONE] if name != NAME)
     return DermoscopyLearner(
