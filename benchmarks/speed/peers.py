@@ -10,6 +10,7 @@ from benchmarks.speed.bench import Bench
 
 _START = """
 import csv, logging, multiprocessing, sys, time, warnings
+started = time.perf_counter()
 from pathlib import Path
 logging.disable()
 warnings.simplefilter("ignore")
@@ -25,7 +26,6 @@ extractor = featureextractor.RadiomicsFeatureExtractor()
 def measure(row):
     found = extractor.execute(str(folder / row["path"]), str(folder / row["mask"]))
     return [row["id"], *(float(value) for name, value in found.items() if name.startswith("original"))]
-started = time.perf_counter()
 with multiprocessing.get_context("fork").Pool() as pool:
     table = pool.map(measure, rows, 8)
 """
@@ -50,7 +50,7 @@ SCRIPTS = {"pyradiomics": _PYRADIOMICS, "pictologics": _PICTOLOGICS}
 
 
 def radiomics(bench: Bench) -> None:
-    """A peer's imports and compiling are not counted. Ours is the whole command."""
+    """Ours is the whole command, as is pyradiomics's. The imports and compiling of pictologics are not counted."""
     nodules, table = bench.data / "lung-nodules", bench.scratch / "nodules.csv"
     ours = {
         kinds: bench.best(4, "features", nodules, "--out", table, "--evidence", kinds).seconds

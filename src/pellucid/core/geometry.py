@@ -80,7 +80,9 @@ class Geometry:
     @cached_property
     def _steps(self) -> Spacing:
         step, plane = self.affine[:3, 0], self.affine[:3, 1:3]
-        between = step - plane @ np.linalg.solve(plane.T @ plane, plane.T @ step)  # at right angles to the slices
+        lean = plane.T @ step
+        # At right angles to the slices.
+        between = step - plane @ np.linalg.solve(plane.T @ plane, lean) if lean.any() else step
         down, across = np.linalg.norm(plane, axis=0).tolist()
         return float(np.linalg.norm(between)), down, across
 

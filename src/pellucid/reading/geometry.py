@@ -95,7 +95,9 @@ def _acquired_axis(shape: tuple[int, ...], lengths: list[float]) -> int | None:
 def _straightened(voxels: np.ndarray, affine: np.ndarray, path: Path) -> tuple[np.ndarray, np.ndarray, float]:
     """Undo a gantry tilt: slide each slice in its own plane, on a canvas wide enough to lose nothing."""
     step, plane, to_tilted = affine[:3, 0], affine[:3, 1:3], np.eye(4)
-    slide = np.linalg.solve(plane.T @ plane, plane.T @ step)  # rows and columns, for each slice
+    if not (lean := plane.T @ step).any():
+        return voxels, to_tilted, 0.0
+    slide = np.linalg.solve(plane.T @ plane, lean)  # rows and columns, for each slice
     tilt = np.degrees(np.arcsin(min(1.0, float(np.linalg.norm(plane @ slide) / np.linalg.norm(step)))))
     if tilt < _TILT_IGNORED_DEGREES or len(voxels) == 1:
         return voxels, to_tilted, 0.0

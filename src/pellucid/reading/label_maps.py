@@ -35,7 +35,7 @@ def read_label_map(path: Path, image: Volume | Photo) -> np.ndarray | list[Part]
             (pixels,) = pages
             return _labels(Grid(picture_values(path, pixels)[None]), pictures.is_lossy(path), image, path)
     grid = read_grid(path)
-    files = pictures.slice_files(path) if path.is_dir() and not grid.sources else []
+    files = pictures.slice_files(path) if not (grid.affines or grid.sources) and path.is_dir() else []
     if not files:
         return _labels(grid, False, image, path)
     slices = [picture_values(file, next(pictures.read_pages(file)[1])) for file in files]

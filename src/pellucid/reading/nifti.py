@@ -17,6 +17,7 @@ from pellucid.reading.refusals import check_room, check_shape, decoding
 from pellucid.reading.voxels import SliceStack
 
 _SLAB_BYTES = 16_000_000
+_BUFFER_BYTES = 120_000  # a crop in one read, since each makes the threads trade places
 
 
 def read_nifti(path: Path) -> Grid:
@@ -37,7 +38,7 @@ def read_nifti(path: Path) -> Grid:
 @contextmanager
 def _opened(path: Path) -> Iterator[BinaryIO]:
     """By the first bytes, as browsers and archivers unpack files and leave their names."""
-    with path.open("rb") as file:
+    with path.open("rb", buffering=_BUFFER_BYTES) as file:
         compressed = file.read(3) == b"\x1f\x8b\x08"
         file.seek(0)
         with igzip.open(file) if compressed else file as stream:

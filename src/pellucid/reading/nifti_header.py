@@ -6,6 +6,7 @@ They are unpacked here because importing nibabel takes as long as reading hundre
 import math
 import struct
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +17,7 @@ from pellucid.core.geometry import Spacing
 from pellucid.reading.geometry import is_valid
 
 _NIFTI_1, _NIFTI_2 = 348, 540  # a header starts with its own length
+_STARTS = {struct.pack(f"{order}i", size): (order, size) for order in "<>" for size in (_NIFTI_1, _NIFTI_2)}
 # Each field's offset and format, in NIfTI-1 and then in NIfTI-2.
 _FIELDS = {
     "magic": ((344, "3s"), (4, "3s")),
@@ -46,10 +48,9 @@ class Header:
 
 def read_header(stream: BinaryIO, path: Path) -> Header:
     content = stream.read(4)
-    lengths = {struct.pack(f"{order}i", size): (order, size) for order in "<>" for size in (_NIFTI_1, _NIFTI_2)}
-    order, size = lengths.get(content, ("<", _NIFTI_1))
+    order, size = _STARTS.get(content, ("<", _NIFTI_1))
     content += stream.read(size - 4)
-    if len(content) < size or (content[:4] not in lengths and content[344:347] != b"n+1"):
+    if len(content) < size or (content[:4] not in _STARTS and content[344:347] != b"n+1"):
         raise InputError(f"{path}: it does not start with a whole NIfTI header. Copy or export it again.")
 
     def field(name: str) -> tuple[Any, ...]:
@@ -62,14 +63,7 @@ def read_header(stream: BinaryIO, path: Path) -> Header:
     is_analyze = not magic.startswith((b"n+", b"ni"))  # the older format has no units and no transforms
     millimetres = 1.0 if is_analyze else _MILLIMETRES_BY_UNIT_CODE.get(field("xyzt_units")[0] % 8, 1.0)
     qform_code, sform_code = (0, 0) if is_analyze else field("codes")
-    forms = []
-    if sform_code > 0:
-        forms.append(np.reshape([*field("srow"), 0, 0, 0, 1], (4, 4)))
-    if qform_code > 0:
-        qform = _qform(field("quatern"), pixdim)
-        if not forms or (np.abs(qform - forms[0]).max() > 1e-3 / millimetres and is_valid(qform)):
-            forms.append(qform)
-    to_lps = np.diag([-millimetres, -millimetres, millimetres, 1])
+    sform, quatern = field("srow") if sform_code > 0 else (), field("quatern") if qform_code > 0 else ()
     across, down, between = (round(step * millimetres, 5) for step in pixdim[1:4])
     slope, intercept = field("scl")
     holds_voxels = magic.startswith(b"n+")
@@ -79,9 +73,24 @@ def read_header(stream: BinaryIO, path: Path) -> Header:
         holds_voxels=holds_voxels,
         offset=max(int(field("vox_offset")[0]), size + 4 if holds_voxels else 0),
         rescale=(slope, intercept) if slope and math.isfinite(slope) and (slope, intercept) != (1, 0) else None,
-        affines=tuple(to_lps @ form[:, [2, 1, 0, 3]] for form in forms),
+        affines=_affines(sform, quatern, pixdim, millimetres),
         spacing=(between, down, across) if all(0 < step < math.inf for step in (across, down, between)) else None,
     )
+
+
+@lru_cache(maxsize=64)  # a mask repeats its scan's
+def _affines(
+    srow: tuple[float, ...], quatern: tuple[float, ...], pixdim: tuple[float, ...], millimetres: float
+) -> tuple[np.ndarray, ...]:
+    forms = [np.array([*srow, 0, 0, 0, 1]).reshape(4, 4)] if srow else []
+    if quatern:
+        qform = _qform(quatern, pixdim)
+        if not forms or (np.abs(qform - forms[0]).max() > 1e-3 / millimetres and is_valid(qform)):
+            forms.append(qform)
+    affines = tuple(form[:, [2, 1, 0, 3]] * [[-millimetres], [-millimetres], [millimetres], [1]] for form in forms)
+    for affine in affines:
+        affine.flags.writeable = False
+    return affines
 
 
 def _qform(quatern: tuple[float, ...], pixdim: tuple[float, ...]) -> np.ndarray:
