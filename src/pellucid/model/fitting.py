@@ -35,7 +35,7 @@ class ValueTable:
     def of(
         cls, values: np.ndarray, targets: np.ndarray, owners: Sequence[Variable], first_from: Sequence[np.ndarray] = ()
     ) -> "ValueTable":
-        ranked = np.column_stack([ranks(column) for column in _filled(values).T])
+        ranked = np.column_stack([ranks(column).astype(np.float32) for column in _filled(values).T])
         return cls(values, ranked, targets, owners, first_from)
 
     def take(self, rows: np.ndarray) -> "ValueTable":

@@ -105,9 +105,9 @@ class ModelLearner:
         everyone = np.arange(len(cohort))
         own_rows = [everyone if found.rows is None else found.rows for found in sources.values()]
         rows = reduce(np.intersect1d, own_rows, everyone)
-        values = [
-            found.values[np.searchsorted(own, rows)] for found, own in zip(sources.values(), own_rows, strict=True)
-        ]
+        values = np.hstack(
+            [found.values[np.searchsorted(own, rows)] for found, own in zip(sources.values(), own_rows, strict=True)]
+        )
         variables = [variable for found in sources.values() for variable in found.source.variables]
         names = [variable.name for variable in variables]
         for name in (name for name in set(names) if len(set(names)) < len(names) and names.count(name) > 1):
@@ -117,7 +117,7 @@ class ModelLearner:
         first_from = [np.array([owner.name == name for owner in owners]) for name in self._named_columns(sources)]
         if len(self.settings.kinds) > 1:
             first_from[:0] = [np.array([owner.source == kind for owner in owners]) for kind in self.settings.kinds]
-        table = ValueTable.of(np.hstack(values), held.targets, owners, first_from)
+        table = ValueTable.of(values, held.targets, owners, first_from)
         if layer := self._own_layer(sources):
             return _Attempt(sources, held, table, FittedHead(layer, layer.class_scores(table.values), []))
         candidates: Candidates = dense_heads if any(found.read_whole for found in sources.values()) else sparse_heads

@@ -24,7 +24,7 @@ def forward_selection(
     """
     labels = np.unique(targets)
     truths = [(targets == label).astype(float) for label in (labels[1:] if len(labels) == 2 else labels)]
-    ranked = (ranked - ranked.mean(axis=0)) / np.maximum(ranked.std(axis=0), 1e-9)
+    ranked = ranked - ranked.mean(axis=0, dtype=float)
     trends = [np.sign((truth - truth.mean()) @ standard) for truth in truths]
     # A trend that the ranks contradict rests on a few outliers.
     trends = [
@@ -32,7 +32,7 @@ def forward_selection(
     ]
     open_columns = (standard.std(axis=0) > 1e-3) & (plainness > 0)
     squares, pools = standard**2, list(first_from)
-    units = [columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300) for columns in (standard, ranked)]
+    lengths = [np.sqrt(np.einsum("ij,ij->j", columns, columns)) for columns in (standard, ranked)]
     chosen: list[int] = []
     while pools or len(chosen) < most:
         design = np.column_stack([np.ones(len(standard)), standard[:, chosen]])
@@ -49,8 +49,8 @@ def forward_selection(
         # Of equal columns, such as a lone slice's mean and maximum, the first has the plainest wording.
         best = int(np.argmax(candidates & (gains >= gains[candidates].max() * (1 - 1e-9))))
         chosen.append(best)
-        for columns in units:
-            open_columns &= np.abs(columns[:, best] @ columns) < REDUNDANT_CORRELATION
+        for columns, length in zip((standard, ranked), lengths, strict=True):
+            open_columns &= np.abs(columns[:, best] @ columns) < REDUNDANT_CORRELATION * length * length[best]
     return chosen
 
 

@@ -22,20 +22,25 @@ class Scaling:
 
         def centred(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             mean = columns.sum(axis=0) / counts
-            offsets = (columns - mean) * known
+            offsets = columns - mean
+            offsets *= known
             return offsets, mean, np.sqrt(np.einsum("ij,ij->j", offsets, offsets) / counts)
 
         values = np.where(known, values, 0.0)
         offsets, _, deviation = centred(values)
         third = np.einsum("ij,ij,ij->j", offsets, offsets, offsets) / counts
+        del offsets  # as large as the whole table
         logged = may_log & (third > _SKEWED * deviation**3) & (values.min(axis=0) >= 0)
         _, mean, deviation = centred(_logged(values, logged))
         # Rounding noise in a constant column must not be blown up into evidence.
         return cls(logged, mean, np.where(deviation > 1e-9 * np.maximum(np.abs(mean), 1), deviation, 1.0))
 
     def apply(self, values: np.ndarray) -> np.ndarray:
-        standard = (_logged(values, self.logged) - self.mean) / self.deviation
-        return np.where(np.isnan(standard), 0, standard)
+        standard = _logged(values, self.logged)
+        standard -= self.mean
+        standard /= self.deviation
+        standard[np.isnan(standard)] = 0
+        return standard
 
     def take(self, columns: np.ndarray) -> "Scaling":
         return Scaling(self.logged[columns], self.mean[columns], self.deviation[columns])
