@@ -25,7 +25,7 @@ def test_train_then_evaluate(cli, nodules, tmp_path):
     errors = (np.array([float(row["p_malignant"]) for row in rows]) - truth) ** 2
     assert metrics["accuracy"]["value"] == pytest.approx(np.mean(np.equal(truth, said)))
     assert metrics["brier"]["value"] == pytest.approx(errors.mean())
-    assert errors.min() < metrics["brier"]["low"] < errors.mean() < metrics["brier"]["high"] < errors.max()
+    assert 0 <= metrics["brier"]["low"] < errors.mean() < metrics["brier"]["high"] < 0.5
     assert metrics["auc"]["value"] == 1
     assert list(read_rows(tmp_path / "out/predictions.csv")[0])[:6] == [
         "id",

@@ -27,12 +27,16 @@ def table_of(values, targets):
 def test_selection_finds_the_signal_and_drops_its_copy():
     values = np.random.default_rng(0).standard_normal((300, 40))
     values[:, 8] = values[:, 7] + 0.01 * values[:, 8]
-    chosen = forward_selection(values, values, (values[:, 7] - values[:, 20] > 0).astype(int), 10, 10, np.ones(40))
+    chosen = forward_selection(
+        values, values, (values[:, 7] - values[:, 20] > 0).astype(int), 10, 10, np.ones(40), np.ones(40, bool)
+    )
     assert set(chosen[:2]) in ({7, 20}, {8, 20})
     assert not {7, 8} <= set(chosen)
     for plainer in (7, 8):
         plainness = np.where(np.arange(40) == plainer, 1, 0.7)
-        assert forward_selection(values, values, (values[:, 7] > 0).astype(int), 10, 1, plainness) == [plainer]
+        assert forward_selection(
+            values, values, (values[:, 7] > 0).astype(int), 10, 1, plainness, np.ones(40, bool)
+        ) == [plainer]
 
 
 @pytest.mark.parametrize("classes", [2, 3])

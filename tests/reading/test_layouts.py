@@ -37,7 +37,7 @@ def test_class_folders(tmp_path):
     expected = {"ill/1": "ill", "patient 7": "ill", "normal/1": "normal", "2": "normal"}
     assert labelled(pellucid.read_data(tmp_path)) == expected
     touch(tmp_path, "normal/3.psd")
-    assert "Passed over 1 file(s) with no image ending, such as 3.psd" in pellucid.read_data(tmp_path).notes[0]
+    assert "Passed over 1 file(s) with no image ending" in pellucid.read_data(tmp_path).notes[0]
 
 
 def test_slices_are_not_taken_for_cases(tmp_path):

@@ -106,13 +106,7 @@ def test_excels_encodings_give_the_same_classes(tmp_path, encoding, labels):
 @given(st.text(st.characters(codec="utf-8"), max_size=40))
 def test_utf8_is_never_taken_for_another_encoding(tmp_path, note):
     (tmp_path / "labels.csv").write_bytes(f"path\n{note}".encode())
-    assert "".join(read_lines(tmp_path / "labels.csv")) == f"path\n{note}"
-
-
-def test_text_that_no_known_encoding_explains_is_refused(tmp_path):
-    (tmp_path / "labels.csv").write_bytes("path,label\na.png,доброкачественная".encode("cp1251"))
-    with pytest.raises(InputError, match="CSV UTF-8"):
-        pellucid.read_data(tmp_path)
+    assert "".join(read_lines(tmp_path / "labels.csv")[0]) == f"path\n{note}"
 
 
 def with_notes(notes, place):

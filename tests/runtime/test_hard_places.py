@@ -44,6 +44,21 @@ print(pellucid.features(sys.argv[1], preset="paper").values.sum())
     assert float(printed) == pytest.approx(pellucid.features(image, preset="paper").values.sum())
 
 
+def test_kernels_are_kept_in_the_cache_where_the_install_and_the_home_cannot_be_written(nodules, tmp_path):
+    code = """
+import os, sys, numba.core.caching as caching
+ensure = caching._CacheLocator.ensure_cache_path
+def only_the_cache(locator):
+    if not locator.get_cache_path().startswith(os.environ["PELLUCID_CACHE"]): raise OSError("read-only")
+    ensure(locator)
+caching._CacheLocator.ensure_cache_path = only_the_cache
+import pellucid
+pellucid.features(sys.argv[1], preset="paper")
+"""
+    run_python(code, nodules.with_name("1.nii.gz"), PELLUCID_CACHE=str(tmp_path))
+    assert list(tmp_path.glob("kernels/*/*.nbc"))
+
+
 def test_a_console_that_lacks_a_labels_letters(nodules, tmp_path):
     sheet = with_columns(nodules, "polish.csv", label=lambda number, row: ("łagodny", "złośliwy")[number % 2])
     arguments = ("train", sheet, "--out", tmp_path / "model", "--positive", "złośliwy")

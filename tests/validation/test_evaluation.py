@@ -10,7 +10,8 @@ from pellucid.core.cases import Case, Cohort
 from pellucid.core.decision import softmax
 from pellucid.validation.calibration import calibrate, threshold_for_sensitivity
 from pellucid.validation.folds import grouped_folds
-from pellucid.validation.metrics import Outcomes, measure, with_intervals
+from pellucid.validation.intervals import interval, mean_over
+from pellucid.validation.metrics import Outcomes, measure
 
 
 @given(st.integers(0, 10**6), st.integers(2, 4))
@@ -39,7 +40,9 @@ def test_metrics_equal_scikit_learn(classes):
     assert found["sensitivity"] == pytest.approx(
         metrics.recall_score(targets, predicted, average="binary" if classes == 2 else "macro")
     )
-    assert found["brier"] == pytest.approx(metrics.brier_score_loss(targets, scores))
+    assert found["brier"] == pytest.approx(
+        np.mean([metrics.brier_score_loss(targets == at, probabilities[:, at]) for at in range(classes)])
+    )
 
 
 def test_calibration_error_is_the_gap_between_promise_and_truth():
@@ -50,8 +53,7 @@ def test_calibration_error_is_the_gap_between_promise_and_truth():
 def test_intervals_widen_when_cases_share_a_patient():
     values = np.repeat(np.random.default_rng(0).random(20), 10)
     alone, shared = (
-        with_intervals(lambda rows: {"mean": values[rows].mean()}, groups)["mean"]
-        for groups in (np.arange(200), np.arange(200) // 10)
+        interval(mean_over(np.ones(200, bool), values, groups)) for groups in (np.arange(200), np.arange(200) // 10)
     )
     assert shared.high - shared.low > 2.5 * (alone.high - alone.low)
 

@@ -66,12 +66,12 @@ def test_a_test_sheet_with_the_training_patients_is_refused(nodule_model, tmp_pa
     assert "too good" in pellucid.evaluate(nodule_model, same, allow_seen=True).notes[0]
 
 
-def test_a_roster_shows_a_cohorts_overlap_and_not_one_persons_presence():
+def test_a_roster_shows_a_few_shared_patients_and_cannot_be_turned_back_into_ids():
     roster = Roster.of([], (f"known {number}" for number in range(400)))
-    strangers = [(f"stranger {number}",) for number in range(4000)]
-    assert roster.shared_patients(strangers) == roster.shared_patients([("known 1",)]) == 0
-    assert 20 <= roster.shared_patients([*strangers[:70], *((f"known {number}",) for number in range(30))]) <= 40
-    assert len(roster.patient_buckets) / roster.bucket_count > 0.05  # so one stranger in twenty looks known
+    strangers = [(f"stranger {number}",) for number in range(100_000)]
+    rows, beyond_chance = roster.patient_rows(strangers)
+    assert (10 < len(rows) < 50, beyond_chance) == (True, False)
+    assert roster.patient_rows([*strangers[:97], *((f"known {at}",) for at in range(3))]) == ([97, 98, 99], True)
 
 
 def test_flipped_and_turned_scans_are_known_as_training_images(nodule_model, tmp_path):
@@ -146,7 +146,8 @@ def test_a_page_shows_only_named_columns_in_groups_of_five_and_no_folder(nodule_
     for by, shown in (((), False), ("ward,surname", True)):
         pellucid.evaluate(nodule_model, sheet, tmp_path / "out", by=by)
         page = (tmp_path / "out/report.html").read_text()
-        assert [word in page for word in ("Often", "Rarely", "Quill", "private", "gone.nii")] == [shown, 0, 0, 0, 1]
+        assert [word in page for word in ("Often", "Rarely", "Quill", "private", "gone.nii")] == [shown, 0, 0, 0, 0]
+        assert "its file was not found" in page
     nodule_model.explain_all(sheet, tmp_path / "pages")
     assert "private" not in (tmp_path / "pages/index.html").read_text()
 
@@ -155,8 +156,8 @@ def test_a_subgroup_with_one_positive_gives_its_counts_and_a_wide_interval(nodul
     sheet = with_columns(write_nodules(tmp_path, 24, seed=8), "a.csv", ward=lambda at, row: "AB"[at % 2 and at > 1])
     table = next(table for table in pellucid.evaluate(nodule_model, sheet, by="ward").tables if "AUC" in table.columns)
     row = dict(zip(table.columns, table.rows[0], strict=True))
-    assert (row["benign"], row["malignant"], row["AUC"]) == (12, 1, "too few")
-    assert row["Sensitivity"] == "1.000 (0.207 to 1.000)"
+    assert (row["benign"], row["malignant"], row["AUC"]) == (12, 1, "1.000 (0.136 to 1.000)")
+    assert row["Sensitivity"] == "1.000 (0.025 to 1.000)"
 
 
 def test_masks_for_one_class_and_found_lungs_for_the_other_are_refused(tmp_path):

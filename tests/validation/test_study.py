@@ -36,12 +36,13 @@ def test_the_calibration_line_is_statsmodels(predictions):
     (outcomes, log_odds), binomial = predictions, sm.families.Binomial()
     slope = sm.GLM(outcomes.targets, sm.add_constant(log_odds), binomial).fit().params[1]
     intercept = sm.GLM(outcomes.targets, np.ones(300), binomial, offset=log_odds).fit().params[0]
-    assert calibration_line(outcomes) == pytest.approx({"calibration_slope": slope, "calibration_intercept": intercept})
+    found = {name: estimate.value for name, estimate in calibration_line(outcomes, np.arange(300)).items()}
+    assert found == pytest.approx({"calibration_slope": slope, "calibration_intercept": intercept})
 
 
 def test_classes_that_are_wholly_apart_have_no_slope():
     outcomes = Outcomes.of_scores(np.array([[0, -2.0], [0, -1], [0, 1], [0, 3]]), np.array([0, 0, 1, 1]))
-    assert np.isnan(calibration_line(outcomes)["calibration_slope"])
+    assert calibration_line(outcomes, np.arange(4))["calibration_slope"].value is None
 
 
 def test_net_benefit_follows_from_scikit_learns_counts(predictions):
@@ -89,7 +90,8 @@ def test_compare_scores_test_rows_and_an_outside_cohort_in_pairs(nodules, tmp_pa
     )
     test, external = (result.held_out[part].entries["column:diameter"] for part in ("test", "external"))
     assert (len(test.evaluation.cases), test.figures["auc"].value) == (8, 1)
-    assert (len(external.evaluation.cases), external.figures["auc_difference"].high) == (12, -1)
+    assert (len(external.evaluation.cases), external.figures["auc_difference"].value) == (12, -1)
+    assert -1 < external.figures["auc_difference"].high < 0
     assert all((tmp_path / "out" / part / "figures/auc.pdf").exists() for part in ("", "test", "external"))
     with pytest.raises(pellucid.PellucidError, match="trained on"):
         pellucid.compare(sheet, baselines="diameter", folds=2, external=nodules, evidence="measurements")

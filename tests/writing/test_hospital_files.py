@@ -10,6 +10,7 @@ import numpy as np
 import pydicom
 import pytest
 from matplotlib.path import Path as Outline
+from pydicom.sr.codedict import codes
 from scipy.spatial import KDTree
 
 import pellucid
@@ -92,22 +93,21 @@ def test_the_report_holds_the_sum_and_says_that_it_is_research(model, tmp_path):
     (said,) = model.explain_all(archive, tmp_path / "out", "dicom", mask=tmp_path / "mask.nii")
     (path,) = (tmp_path / "out").glob("*.sr.dcm")
     document = hd.sr.srread(path)
-    groups = [
-        *document.content.get_image_measurement_groups(),
-        *document.content.get_volumetric_roi_measurement_groups(),
-    ]
-    numbers = {
-        group.tracking_identifier: {item.name.meaning: item.value for item in group.get_measurements()}
-        for group in groups
-    }
-    decision = numbers.pop("decision")
-    assert {name: list(found.values()) for name, found in numbers.items()} == {
-        part.name: pytest.approx([part.value, part.contribution]) for part in said.contributions
-    }
-    total = decision["Baseline"] + sum(found["Contribution to the score"] for found in numbers.values())
-    assert total == pytest.approx(decision["Score"], abs=1e-4)
-    words = {item.name.meaning: item.value.meaning for item in groups[0].get_qualitative_evaluations()}
-    assert (words["Decision"], words["Intended use"]) == ("malignant", "Research result, not for clinical use")
+    groups = document.content.get_volumetric_roi_measurement_groups()
+    numbers = {group.tracking_identifier: [item.value for item in group.get_measurements()] for group in groups}
+    assert numbers.pop("region") == [0]
+    *_, decision, rest = document.ContentSequence
+    others = [item for item in rest.ContentSequence if item.ValueType == "CONTAINER"]
+    found = [own[:2] for own in numbers.values()] + [[at.value for at in item.ContentSequence] for item in others]
+    expected = sorted([part.contribution, part.value] for part in said.contributions)
+    assert np.array(sorted(found)) == pytest.approx(np.array(expected))
+    sums = {item.name.meaning: item.value for item in rest.ContentSequence if item.ValueType == "NUM"}
+    assert sums["Baseline"] + sum(contribution for contribution, _ in found) == pytest.approx(sums["Score"], abs=1e-4)
+    words = {item.name.meaning: item.value for item in decision.ContentSequence}
+    assert (words["Conclusion"], words["Intended use"]) == (
+        codes.SCT.Malignant,
+        "Research result, not for clinical use",
+    )
     assert document.ContentTemplateSequence[0].TemplateIdentifier == "1500"
     assert (document.VerificationFlag, document.StudyInstanceUID) == ("UNVERIFIED", "1.2.4")
 

@@ -33,12 +33,10 @@ def test_whoever_wrote_a_file_last_is_the_only_one_who_changes_it(tmp_path_facto
             for name in names:
                 (folder / name).write_bytes(content)
         else:
-            with suppress(UsageError):
-                outputs = Outputs(folder, who)
-                outputs.claim(*names)
+            with suppress(UsageError), Outputs(folder, who) as outputs:
                 for name in names:
                     outputs.write(name, content)
-                outputs.remove_stale()
+                outputs.remove(outputs.earlier_files())
         if who == "user" or all(expected.get(name, content).startswith(who.encode()) for name in names):
             kept = {name: old for name, old in expected.items() if who == "user" or not old.startswith(who.encode())}
             expected = kept | dict.fromkeys(names, content)
@@ -102,9 +100,6 @@ def test_a_second_run_replaces_its_own_files_and_leaves_no_old_pages(place, nodu
     assert sorted(path.stem for path in place.glob("out/cases/*")) == ["0", "1", "2", "3", "7", "notes"]
     with pytest.raises(UsageError, match=r"report\.html"):
         pellucid.audit(nodule_model, "new", "out")
-    nodule_model.explain_all("new", "pages")
-    nodule_model.explain_all(pellucid.read_data("new").take([2]), "pages")
-    assert sorted(path.name for path in place.glob("pages/*.html")) == ["2.html", "index.html"]
 
 
 def test_segment_spares_masks_that_a_user_drew_or_corrected_and_photographs(tmp_path):

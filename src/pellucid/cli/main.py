@@ -5,7 +5,6 @@ import io
 import logging
 import os
 import sys
-import warnings
 from importlib import import_module
 
 import click
@@ -63,9 +62,7 @@ def run(arguments: list[str]) -> int:
     log.handlers, log.propagate = [_Aside()], False
     log.setLevel(logging.INFO)
     try:
-        # Libraries warn of quirks in files that we have either handled or refused.
-        with warnings.catch_warnings(action=None if sys.warnoptions else "ignore"):
-            return int(app.main(arguments, prog_name="pellucid", standalone_mode=False) or 0)
+        return int(app.main(arguments, prog_name="pellucid", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
     except click.Abort:

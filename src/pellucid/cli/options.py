@@ -78,4 +78,9 @@ def _as_click(entry: Option, group: type) -> Decorator:
 def _pairs(_: click.Context, option: click.Parameter, entries: Sequence[str]) -> dict[str, str]:
     for entry in (entry for entry in entries if not entry.rpartition("=")[0]):
         raise UsageError(f"{option.opts[0]} is '{entry}'. Write it as NAME=VALUE.")
-    return {name.strip(): value.strip() for name, _, value in (entry.rpartition("=") for entry in entries)}
+    pairs: dict[str, str] = {}
+    for entry in entries:
+        name, value = map(str.strip, entry.rsplit("=", 1))
+        takes_lists = (option.metavar or "").endswith("A,B")
+        pairs[name] = f"{pairs[name]},{value}" if takes_lists and name in pairs else value
+    return pairs

@@ -52,7 +52,7 @@ def finish(written: object, outcomes: Sequence[object] = (), count: int | None =
         say(f"Wrote {written}")
         return
     if len(failures) == count:
-        say(f"None of the {count} case(s) was measured, so {written} holds no result.")
+        say(f"None of the {count} case(s) was measured, so {written} holds no new result.")
     else:
         say(f"Wrote {written}; {len(failures)} case(s) failed.")
     raise click.exceptions.Exit(1)

@@ -1,1 +1,1 @@
-"""The types that every other package shares. Needs NumPy only."""
+"""The types that every other package shares."""

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from pellucid.core.codes import Codes
 from pellucid.core.concepts import ConceptScale, ConceptValue
+from pellucid.core.errors import InputError
 from pellucid.core.images import Intensity, Spacing
 
 
@@ -48,7 +50,14 @@ class Failure:
     """A case that could not be used, and why."""
 
     id: str
-    reason: str
+    reason: str  # in full, with paths, so never for a page
+    for_page: str = ""  # the case and the kind of failure
+
+    @classmethod
+    def of(cls, case: Case, error: InputError) -> "Failure":
+        named_after_file = all(part in str(case.path) for part in case.id.split("-roi-")[0].split("/"))
+        name = "A case" if named_after_file else f"The case {case.id}"
+        return cls(case.id, str(error), f"{name} failed: {error.kind}.")
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,7 @@ class Cohort:
     sheets: tuple[Path, ...] = ()  # that it was read from
     paper_concepts: tuple[str, ...] = ()  # those that the concept paper uses, where it leaves some out
     scales: Mapping[str, ConceptScale] = field(default_factory=dict)  # a concept with no entry is yes or no
+    codes: Codes = field(default_factory=Codes)
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -85,6 +95,11 @@ class Cohort:
             *self.sheets,
             *(path for case in self.cases for path in (case.path, case.mask, *case.outlines.values()) if path),
         ]
+
+    @property
+    def further_columns(self) -> list[str]:
+        """Those of the sheet that have no role of their own."""
+        return sorted({column for case in self.cases for column in case.columns})
 
     @property
     def targets(self) -> np.ndarray:

@@ -47,6 +47,7 @@ class Geometry:
     frame_of_reference: str = ""
     sources: tuple[SourceImage, ...] = ()  # one for each of the file's slices
     file: FileGrid | None = None  # None for an image that came from no file
+    acquired: tuple[SourceImage, ...] = ()  # each image once; `sources` may repeat or skip those of an uneven series
 
     def __post_init__(self) -> None:
         affine = np.array(self.affine, dtype=float)

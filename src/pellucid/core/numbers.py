@@ -3,13 +3,14 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from pellucid.core.classes import folded
 from pellucid.core.errors import InputError
+from pellucid.core.units import conversion, unit_named
 
 # "none" is not among them: it is an answer.
 _MISSING = re.compile(
@@ -19,8 +20,10 @@ _MISSING = re.compile(
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"))
 _NUMBER = re.compile(
     r"(?P<sign>[-+]?) ?(?P<digits>[0-9.,][0-9., '\u2019]*?)(?P<exponent>e[-+]?[0-9]+)? ?"
-    r"(?P<unit>%|[mc]m[23]?|ml|kg|hu|years?|yrs?)?"
+    r"(?P<unit>%|[^\W\d_]+[23]?(/[^\W\d_]+[23]?)*)?"
 )
+_DICOM_AGE = re.compile(r"([0-9]{3})([YMWD])")
+_AGE_UNITS = {"Y": "years", "M": "months", "W": "weeks", "D": "days"}
 _SPACED_THOUSANDS = re.compile(r"[0-9]{1,3}([ '\u2019][0-9]{3})+([.,][0-9]*)?")
 _BY_DECIMAL_MARK = {
     ".": re.compile(r"([0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3})(\.[0-9]*)?"),
@@ -48,10 +51,10 @@ def is_missing(text: str) -> bool:
     return _MISSING.fullmatch(folded(text)) is not None
 
 
-def small_number(text: str) -> float | None:
+def small_number(text: str, with_unit: bool = False) -> float | None:
     """A grade or a spacing, which never runs to thousands: its comma or point is a decimal mark."""
     number = _parsed(text)
-    return None if number is None or number.unit else number.smallest
+    return None if number is None or (number.unit and not with_unit) else number.smallest
 
 
 def holds_numbers(texts: Sequence[str]) -> bool:
@@ -61,7 +64,7 @@ def holds_numbers(texts: Sequence[str]) -> bool:
 
 
 def column_numbers(name: str, texts: Sequence[str]) -> np.ndarray:
-    """One float for each text, and NaN where it is missing. A unit is dropped, so 25% is 25."""
+    """One float for each text, and NaN where it is missing. They are in the column's unit, so 25% is 25."""
     numbers = {}
     for text in dict.fromkeys(text for text in texts if not is_missing(text)):
         if (number := _parsed(text)) is None:
@@ -73,9 +76,20 @@ def column_numbers(name: str, texts: Sequence[str]) -> np.ndarray:
     return np.array([values.get(text, np.nan) for text in texts], dtype=np.float64)
 
 
+def column_unit(texts: Iterable[str]) -> str:
+    """The unit that a column's numbers are written with, or nothing."""
+    return next((number.unit for text in texts if (number := _parsed(text)) and number.unit), "")
+
+
 def _parsed(text: str) -> _Number | None:
+    if age := _DICOM_AGE.fullmatch(text):
+        years = int(age[1]) * (conversion(_AGE_UNITS[age[2]], "years") or 1)
+        return _Number(text, dict.fromkeys(_BY_DECIMAL_MARK, years), "years")
     match = _NUMBER.fullmatch(folded(unicodedata.normalize("NFKC", text).translate(_MINUS_SIGNS)))
     if match is None or not any(map(str.isdigit, digits := match["digits"])):
+        return None
+    unit = unit_named(match["unit"]) if match["unit"] else ""
+    if unit is None:
         return None
     if _SPACED_THOUSANDS.fullmatch(digits):
         digits = re.sub("[^0-9.,]", "", digits)
@@ -86,7 +100,7 @@ def _parsed(text: str) -> _Number | None:
             readings[mark] = float(match["sign"] + plain + (match["exponent"] or ""))
     if not readings or not all(map(math.isfinite, readings.values())):
         return None
-    number = _Number(text, readings, re.sub("^y.*", "years", match["unit"] or ""))
+    number = _Number(text, readings, unit)
     if match["exponent"] and number.is_ambiguous:  # a mantissa has no thousands
         return _Number(text, {min(readings, key=lambda mark: abs(readings[mark])): number.smallest}, number.unit)
     return number

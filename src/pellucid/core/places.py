@@ -26,6 +26,7 @@ class Picture:
     geometry: Geometry | None = None  # a scan's
     region: Mapping[int, Polygons] = field(default_factory=dict)
     region_name: str = ""  # the lesion, the mask or the lungs
+    region_is_given: bool = False  # the user drew it, and we did not find it
     caption: str = ""
     hounsfield: np.ndarray | None = None  # what each of the 256 bytes stands for, in a CT
     focus: tuple[float, float, float, float] | None = None  # the left, top, right and bottom to show first

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pellucid.core.cases import Case, Cohort
+from pellucid.core.codes import Codes
 from pellucid.core.decision import DecisionRule
 from pellucid.core.errors import UsageError
 from pellucid.core.explanation import Explanation
@@ -123,16 +124,17 @@ class Source(ABC):
         return ()
 
     @property
+    def codes(self) -> Codes:
+        """What the user said of doubtful values in its `sheet_columns`."""
+        return Codes()
+
+    @property
     def history(self) -> Sequence[Mapping[str, Any]]:
         """Its losses while it was trained, by stage and epoch."""
         return ()
 
-    def for_cohort(self, cohort: Cohort) -> "Source":
-        """When another model borrows it: set to read that model's cases."""
-        return self
-
     def accustomed(self, observed: Sequence[Measurement], folds: list[Fold]) -> "Source":
-        """Likewise: with these cases as the familiar ones, where its own were only a sample of a far wider field."""
+        """For a model that borrows it: with these cases as the familiar ones, where its own were only a sample."""
         return self
 
     def to_onnx(self, layer: Layer, rule: DecisionRule) -> bytes:

@@ -1,13 +1,15 @@
 """A case while it is being read. Its files are opened once, however many sources look at them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from pellucid.core.cases import Case
 from pellucid.core.classes import find_concept
-from pellucid.core.images import Photo, Volume
+from pellucid.core.geometry import Geometry
+from pellucid.core.images import Intensity, Photo, Volume
 from pellucid.core.regions import Regions
 from pellucid.reading.images import read_photo, read_volume
 from pellucid.reading.masks import read_regions
@@ -63,6 +65,13 @@ class Subject:
         """With each region's outline one pixel further out, or in, within each slice."""
         masks = {name: _moved(inside, outwards) for name, inside in self.regions.items()} if self.regions else None
         return self.as_scan(self.volume, masks)
+
+    def without_spacing(self) -> "Subject":
+        volume = self.volume
+        if volume.spacing is None or volume.intensity is not Intensity.GREY:
+            return self
+        bare = replace(volume, geometry=Geometry.from_spacing(None))
+        return self.as_scan(bare, dict(self.regions.items()) if self.regions else None)
 
     def _changed(self, contents: dict[Any, Any]) -> "Subject":
         changed = Subject(self.case, self.jobs, self.device)

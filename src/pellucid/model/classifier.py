@@ -12,6 +12,7 @@ from pellucid.core.errors import InputError
 from pellucid.core.explanation import Explanation, ModelCard
 from pellucid.core.places import Place
 from pellucid.evidence.observing import Observer, observe, recall
+from pellucid.evidence.outlines import OutlineCheck
 from pellucid.evidence.source import Reading, Source
 from pellucid.evidence.subject import Subject
 from pellucid.model.heads import Head
@@ -34,6 +35,7 @@ class Classifier:
     stability: Stability | None = None
     reviews_border: bool = True
     card: ModelCard = field(default_factory=ModelCard)
+    outline_check: OutlineCheck | None = None
     itemiser: Itemiser = field(init=False)
 
     def __post_init__(self) -> None:
@@ -54,7 +56,8 @@ class Classifier:
     def observers(self) -> list[Observer]:
         own = [item for source in self.sources if (item := source.observer)]
         moved = [item for outwards in (False, True) for item in self._with_border_moved(outwards).values()]
-        return list({item.key: item for item in (*own, *moved)}.values())
+        checks = [self.outline_check.observer] if self.outline_check else []
+        return list({item.key: item for item in (*own, *moved, *checks)}.values())
 
     def _with_border_moved(self, outwards: bool) -> dict[str, Observer]:
         """By the key of the observer that each stands in for."""
@@ -71,7 +74,7 @@ class Classifier:
             try:
                 yield found if isinstance(found, Failure) else self._decided(case, dict(zip(keys, found, strict=True)))
             except InputError as error:
-                yield Failure(case.id, str(error))
+                yield Failure.of(case, error)
 
     def decide(self, subject: Subject) -> Explanation:
         """Without the cache or a test of the border, so that the subject may be a changed one."""
@@ -96,6 +99,9 @@ class Classifier:
 
     def _decided(self, case: Case, observed: Observed) -> Explanation:
         explanation = self._read(case, observed)
+        if check := self.outline_check:
+            doubts = check.doubts(case, observed[check.observer.key])
+            explanation = replace(explanation, unfamiliar=" ".join([*doubts, explanation.unfamiliar]).strip())
         for outwards in (False, True):
             if stand_ins := self._with_border_moved(outwards):
                 moved = observed | {key: observed[item.key] for key, item in stand_ins.items()}

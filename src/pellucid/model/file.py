@@ -7,6 +7,7 @@ import msgspec
 from pellucid.core.decision import DecisionRule
 from pellucid.core.errors import ModelFileError
 from pellucid.core.explanation import ModelCard
+from pellucid.evidence.outlines import OutlineCheck
 from pellucid.evidence.registry import kind_named, kind_names
 from pellucid.model.classifier import Classifier
 from pellucid.model.heads import HEADS
@@ -26,6 +27,7 @@ def model_bytes(classifier: Classifier, provenance: Provenance) -> bytes:
         "notes": classifier.notes,
         "stability": classifier.stability,
         "reviews_border": classifier.reviews_border,
+        "outline_check": classifier.outline_check,
         "trained": classifier.card.trained,
     }
     arrays = prefixed("head.", vars(classifier.head)) | {"usual": classifier.usual}
@@ -64,5 +66,6 @@ def read_model(path: Path) -> tuple[Classifier, Provenance]:
             msgspec.convert(settings["stability"], Stability | None),
             settings["reviews_border"],
             ModelCard(path.stem, "", settings["trained"], stored.provenance["options"].get("preset") == "paper"),
+            msgspec.convert(settings["outline_check"], OutlineCheck | None),
         )
         return classifier, msgspec.convert(stored.provenance, Provenance)

@@ -59,19 +59,31 @@ Candidates = Callable[[ValueTable], list[Head]]
 def sparse_heads(table: ValueTable, counts: Sequence[int] = COUNTS) -> list[Head]:
     scaling, count = table.scaling(), len(table.targets)
     standard, plainness = scaling.apply(table.values), np.array([owner.plainness for owner in table.owners])
+    # Covariates come on top of the count, so that naming one costs no finding its place.
+    counted = np.array([owner.source != "covariates" for owner in table.owners])
+    counted |= not counted.any()
     by_penalty = {
         penalty * count: forward_selection(
-            standard, table.ranked, table.targets, penalty * count, counts[-1], plainness, table.first_from
+            standard, table.ranked, table.targets, penalty * count, counts[-1], plainness, counted, table.first_from
         )
         for penalty in _PENALTIES_PER_CASE
     }
     return [
         _linear(
-            standard, table.targets, scaling, order[: max(size, len(table.first_from))], penalty, follow_trends=True
+            standard,
+            table.targets,
+            scaling,
+            _first(order, size, counted, len(table.first_from)),
+            penalty,
+            follow_trends=True,
         )
         for size in counts
         for penalty, order in by_penalty.items()
     ]
+
+
+def _first(order: list[int], size: int, counted: np.ndarray, named: int) -> list[int]:
+    return order[: max(int((np.cumsum(counted[order]) <= size).sum()), named)]
 
 
 def dense_heads(table: ValueTable) -> list[Head]:

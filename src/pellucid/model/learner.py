@@ -12,7 +12,8 @@ from pellucid.core.decision import DecisionRule
 from pellucid.core.errors import InputError, UsageError
 from pellucid.core.explanation import ModelCard
 from pellucid.core.variables import Kind
-from pellucid.evidence.observing import Observer, remember
+from pellucid.evidence.observing import Observer, observe_all, remember
+from pellucid.evidence.outlines import OutlineCheck, outline_observer
 from pellucid.evidence.source import Fitted, SourceLearner
 from pellucid.model.classifier import Classifier
 from pellucid.model.fitting import (
@@ -26,6 +27,7 @@ from pellucid.model.fitting import (
     tree_heads,
 )
 from pellucid.model.heads import Head, LinearHead
+from pellucid.model.selection import has_trend
 from pellucid.model.stability import Stability
 from pellucid.model.verdicts import against_size, reserve_verdict
 from pellucid.runtime.runner import Runner
@@ -49,6 +51,7 @@ class _Attempt:
 class ModelLearner:
     sources: Mapping[str, SourceLearner]  # by kind
     settings: Training
+    photographs: bool = False
 
     @property
     def black_box(self) -> bool:
@@ -66,7 +69,9 @@ class ModelLearner:
 
     def _remember(self, cohort: Cohort, runner: Runner, more: Sequence[Observer] = ()) -> None:
         """A large network's features are too many to hold; they reach the cache in the first fit."""
-        observers = (source.observer for source in self.sources.values())
+        observers = [source.observer for source in self.sources.values()]
+        if any(case.mask for case in cohort.cases) and self.settings.preset != "paper":
+            observers.append(outline_observer(self.photographs))
         remember([*(item for item in observers if item and not item.takes_every_core), *more], cohort.cases, runner)
 
     def fit(self, cohort: Cohort, runner: Runner) -> Classifier:
@@ -81,7 +86,7 @@ class ModelLearner:
         attempt, notes = self._attempt(first, cohort, folds), []
         if reserve := [name for name in fitted if name not in first]:
             wider = self._attempt(fitted, cohort, folds)
-            joins, note = reserve_verdict(reserve, wider.fitted, attempt.fitted, attempt.cohort, self.settings.seed)
+            joins, note = reserve_verdict(reserve, wider.fitted, attempt.fitted, attempt.cohort)
             attempt, notes = wider if joins else attempt, [note]
         table, head = attempt.table, attempt.fitted.head
         calibration, rule = self._calibrated(attempt)
@@ -89,7 +94,7 @@ class ModelLearner:
             head = head.counted_from_zero(np.array([table.owners[at].kind is Kind.YES_NO for at in head.columns], bool))
         head = head.calibrated(calibration)
         self._check_threshold(head, rule, table)
-        notes += against_size(attempt.fitted, table, attempt.cohort, self.settings.seed)
+        notes += against_size(attempt.fitted, table, attempt.cohort)
         return Classifier(
             tuple(found.finished() if found.finished else found.source for found in attempt.sources.values()),
             head,
@@ -99,7 +104,14 @@ class ModelLearner:
             tuple(notes),
             Stability.of(attempt.fitted, table) if attempt.fitted.fold_heads else None,
             card=ModelCard(trained=date.today().isoformat(), as_published=self.settings.preset == "paper"),
+            outline_check=self._outline_check(attempt, runner),
         )
+
+    def _outline_check(self, attempt: _Attempt, runner: Runner) -> OutlineCheck | None:
+        if not any(found.source.follows_outline or found.source.reads_lesions for found in attempt.sources.values()):
+            return None
+        masked = [case for case in attempt.cohort.cases if case.mask]
+        return OutlineCheck.fit(self.photographs, list(observe_all(outline_observer(self.photographs), masked, runner)))
 
     def _attempt(self, sources: Mapping[str, Fitted], cohort: Cohort, folds: list[Fold]) -> _Attempt:
         everyone = np.arange(len(cohort))
@@ -113,15 +125,16 @@ class ModelLearner:
         for name in (name for name in set(names) if len(set(names)) < len(names) and names.count(name) > 1):
             raise InputError(f"Two pieces of evidence are called '{name}'. Rename the column or the region.")
         owners, held = [variable for variable in variables for _ in range(variable.width)], cohort.take(rows)
-        # What the user named is heard first: each covariate, and each of several kinds.
-        first_from = [np.array([owner.name == name for owner in owners]) for name in self._named_columns(sources)]
+        # What the user named is heard first: each covariate that tells anything, and each of several kinds.
+        named = (np.array([owner.name == name for owner in owners]) for name in self._named_columns(sources))
+        first_from = [columns for columns in named if has_trend(values[:, columns], held.targets)]
         if len(self.settings.kinds) > 1:
             first_from[:0] = [np.array([owner.source == kind for owner in owners]) for kind in self.settings.kinds]
         table = ValueTable.of(values, held.targets, owners, first_from)
         if layer := self._own_layer(sources):
             return _Attempt(sources, held, table, FittedHead(layer, layer.class_scores(table.values), []))
         candidates: Candidates = dense_heads if any(found.read_whole for found in sources.values()) else sparse_heads
-        asked = [found.source.head_sizes for found in sources.values()]
+        asked = [found.source.head_sizes for name, found in sources.items() if self.sources[name].reads_images]
         # More than the usual count is only for a source that stands alone.
         allowed = [sizes for sizes in asked if sizes and (len(asked) == 1 or sizes[-1] <= COUNTS[-1])]
         if candidates is sparse_heads and allowed:

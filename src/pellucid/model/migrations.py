@@ -1,6 +1,7 @@
 """Older model files, brought to the current format. Each step is a pure function."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -90,4 +91,9 @@ def _concepts(settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> 
     return source, own | prefixed("extractor.", under("eyes.", arrays)), prefixed("head.", head) | {"usual": usual}
 
 
-_STEPS = {1: _from_format_1}
+def _from_format_2(old: Stored) -> Stored:
+    """It kept nothing of its training masks, so new ones cannot be held against them."""
+    return replace(old, settings={**old.settings, "outline_check": None}, format_version=3)
+
+
+_STEPS = {1: _from_format_1, 2: _from_format_2}

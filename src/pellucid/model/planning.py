@@ -6,6 +6,7 @@ from pellucid.evidence.registry import Lender, Request, kind_named, kind_names
 from pellucid.model.learner import ModelLearner
 from pellucid.settings.fields import changed_options
 from pellucid.settings.training import Training
+from pellucid.validation.problems import blank_mask_problems, refuse
 
 _HEAD_OPTIONS = ("evidence", "method", "covariates", "preset", "head", "seed", "positive", "sensitivity")
 
@@ -15,6 +16,10 @@ def plan_model(
 ) -> ModelLearner:
     for name in (name for name in settings.kinds if name not in kind_names()):
         raise UsageError(f"--evidence is '{name}'. Choose from: {', '.join(kind_names())}.")
+    if Request(settings, cohort, photographs, False, lender, coloured).dermoscopic or (
+        photographs and "measurements" in settings.kinds
+    ):
+        refuse(list(blank_mask_problems(cohort)))
     sources = {}
     for name in kind_names():
         kind, by_name = kind_named(name), name in settings.kinds
@@ -34,4 +39,4 @@ def plan_model(
         raise UsageError(
             f"{option.flag} has no use in a model of these {data} from {', '.join(sources)}. Leave it out."
         )
-    return ModelLearner(sources, settings)
+    return ModelLearner(sources, settings, photographs)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pellucid.validation.scaling import Scaling
+
 REDUNDANT_CORRELATION = 0.9
 _NEWTON_STEPS = 6
 
@@ -15,12 +17,14 @@ def forward_selection(
     penalty: float,
     most: int,
     plainness: np.ndarray,
+    counted: np.ndarray,
     first_from: Sequence[np.ndarray] = (),
 ) -> list[int]:
     """Add, one at a time, the column that most improves ridge logistic regressions of each class on the rest.
 
     `ranked` holds the columns' ranks. Gains are weighed by `plainness`, so of columns that say nearly the same, the
-    plainest is chosen. The best of each mask in `first_from` is taken before any other.
+    plainest is chosen. The best of each mask in `first_from` is taken before any other. Only `counted` columns
+    count towards `most`.
     """
     labels = np.unique(targets)
     truths = [(targets == label).astype(float) for label in (labels[1:] if len(labels) == 2 else labels)]
@@ -34,7 +38,7 @@ def forward_selection(
     squares, pools = standard**2, list(first_from)
     lengths = [np.sqrt(np.einsum("ij,ij->j", columns, columns)) for columns in (standard, ranked)]
     chosen: list[int] = []
-    while pools or len(chosen) < most:
+    while pools or counted[chosen].sum() < most:
         design = np.column_stack([np.ones(len(standard)), standard[:, chosen]])
         gains = plainness * sum(
             _gains(standard, squares, design, truth, trend, penalty)
@@ -52,6 +56,14 @@ def forward_selection(
         for columns, length in zip((standard, ranked), lengths, strict=True):
             open_columns &= np.abs(columns[:, best] @ columns) < REDUNDANT_CORRELATION * length * length[best]
     return chosen
+
+
+def has_trend(columns: np.ndarray, targets: np.ndarray) -> bool:
+    """Whether some class has more of some column than chance explains, by two standard errors."""
+    standard = Scaling.fit(columns).apply(columns)
+    truths = np.eye(targets.max() + 1)[targets]
+    correlations = standard.T @ (truths - truths.mean(axis=0)) / truths.std(axis=0) / len(targets)
+    return bool(np.abs(correlations).max() > 2 / np.sqrt(len(targets)))
 
 
 def _gains(

@@ -4,8 +4,6 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from pellucid.core.cases import Case, Cohort
 from pellucid.core.explanation import Explanation
 from pellucid.core.results import Estimate, Evaluation
@@ -14,7 +12,8 @@ from pellucid.core.wording import amount
 from pellucid.papers.baselines.vectors import VectorClassifier, held_bytes
 from pellucid.runtime.runner import Runner
 from pellucid.validation.crossing import Predictor
-from pellucid.validation.metrics import Outcomes, measure, with_intervals
+from pellucid.validation.intervals import difference
+from pellucid.validation.metrics import Outcomes, statistics
 from pellucid.validation.summary import summarise
 
 _METRICS = ("auc", "balanced_accuracy", "accuracy", "sensitivity", "specificity")
@@ -25,7 +24,7 @@ _TIMED_CASES = 8
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """One model's results. A difference is this model's figure less ours, on the same resampled patients."""
+    """One model's results. A difference is this model's figure less ours, on the same patients."""
 
     black_box: bool
     figures: Mapping[str, Estimate]
@@ -100,14 +99,14 @@ def entry_for(
 ) -> Entry:
     """The first entry is ours, and has no other to be set against."""
     outcomes = Outcomes.of(explanations, cohort.targets)
-    reference = outcomes if ours is None else Outcomes.of(ours.evaluation.explanations, cohort.targets)
-
-    def differences(rows: np.ndarray) -> dict[str, float]:
-        own, other = measure(outcomes.take(rows)), measure(reference.take(rows))
-        return {f"{name}_difference": own[name] - other[name] for name in _METRICS}
-
     evaluation = summarise(cohort, explanations, by if ours is None else (), covariates)
-    figures = {**evaluation.metrics, **with_intervals(differences, cohort.groups)}
+    figures = dict(evaluation.metrics)
+    if ours is None:
+        figures |= {f"{name}_difference": Estimate(0.0, 0.0, 0.0) for name in _METRICS}
+    else:
+        own = statistics(outcomes, cohort.groups)
+        other = statistics(Outcomes.of(ours.evaluation.explanations, cohort.targets), cohort.groups)
+        figures |= {f"{name}_difference": difference(own[name], other[name]) for name in _METRICS}
     return Entry(costs.black_box, figures, costs.train_seconds, costs.predict_seconds, costs.size_bytes, evaluation)
 
 

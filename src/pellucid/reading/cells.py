@@ -1,6 +1,7 @@
 """A CSV, TSV or workbook as rows of text under a header."""
 
 import csv
+import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -43,7 +44,12 @@ class Cells:
 def read_cells(path: Path, is_header: HeaderTest, expected: str) -> Cells:
     """The rows below the first one that passes `is_header`; `expected` says what that test looks for."""
     with decoding(path, "a sheet"):
-        tables = _headed_tables(path, is_header)
+        tables, code_page = _headed_tables(path, is_header)
+        if code_page:
+            logging.getLogger("pellucid").warning(
+                f"Warning: {path} is not Unicode, and was read as {code_page}. If its letters come out wrong, save it "
+                "as 'CSV UTF-8'."
+            )
         if not tables:
             raise InputError(f"{path}: no header row was found. {expected}")
         if len(tables) > 1:
@@ -53,19 +59,20 @@ def read_cells(path: Path, is_header: HeaderTest, expected: str) -> Cells:
 
 def has_header(path: Path, is_header: HeaderTest) -> bool:
     with decoding(path, "a sheet"):
-        return bool(_headed_tables(path, is_header))
+        return bool(_headed_tables(path, is_header)[0])
 
 
-def _headed_tables(path: Path, is_header: HeaderTest) -> list[Rows]:
+def _headed_tables(path: Path, is_header: HeaderTest) -> tuple[list[Rows], str]:
+    """With the code page that was assumed, if any."""
     if ends_with(path, WORKBOOK_ENDINGS):
         worksheets = read_worksheets(path, MOST_ROWS + _TITLE_ROWS + 1)
         _check_rows(path, max(map(len, worksheets), default=0) - _TITLE_ROWS)
-        return [rows for rows in worksheets if _header_width(rows, is_header)]
-    lines = read_lines(path)
+        return [rows for rows in worksheets if _header_width(rows, is_header)], ""
+    lines, code_page = read_lines(path)
     _check_rows(path, len(lines) - _TITLE_ROWS)
     widths = {delimiter: _header_width(split_rows(lines, delimiter), is_header) for delimiter in DELIMITERS}
     delimiter = max(widths, key=widths.__getitem__)
-    return [checked_rows(path, lines, delimiter)] if widths[delimiter] else []
+    return [checked_rows(path, lines, delimiter)] if widths[delimiter] else [], code_page
 
 
 def _header_width(rows: Rows, is_header: HeaderTest) -> int:

@@ -5,23 +5,26 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pellucid.core.classes import folded, joined
+import numpy as np
+
 from pellucid.core.concepts import ConceptKind, ConceptScale, ConceptValue, degree
 from pellucid.core.errors import InputError
 from pellucid.core.numbers import is_missing, small_number
+from pellucid.reading.cell_values import (
+    ANSWERS,
+    DASHES,
+    DOUBTFUL_DASH,
+    YES,
+    count_words,
+    doubtful_words,
+    likely_codes,
+    usual_words,
+    word_of,
+)
 from pellucid.reading.columns import CONCEPT
 from pellucid.reading.fields import check_cell
 from pellucid.reading.paths import natural_key
 
-_YES = {"yes", "y", "true", "present"}
-_NO = {"no", "n", "false", "absent"}
-# These may also be levels, as in negative, weak and positive.
-_ANSWERS = {
-    **dict.fromkeys([*_YES, "positive", "pos", "+", "wahr", "vrai", "verdadero"], True),
-    **dict.fromkeys([*_NO, "negative", "neg", "-", "none", "falsch", "faux", "falso"], False),
-}
-_DASHES = {"-", "\u2013", "\u2014", "\u2212"}
-_TICKS = {"x", "\u2713", "\u2714"}
 _ENOUGH_TO_SHOW_A_STRAY = 10
 _HIGHEST_USUAL_GRADE = 10
 _YES_OR_NO = "Write 1 or 0, or leave it blank for unknown."
@@ -38,20 +41,18 @@ class ConceptColumn:
         """None for unknown."""
         if not is_missing(text):
             check_cell(f"concept '{self.name}'", text)
-        if (word := _word(text)) in self.faults:
+        if (word := word_of(text)) in self.faults:
             raise InputError(f"'{CONCEPT}{self.name}' is '{text}'{self.faults[word]}")
         return self.values.get(word)
 
 
 def concept_column(name: str, texts: Sequence[str]) -> ConceptColumn:
-    counts = Counter(_word(text) for text in texts if not is_missing(text))
-    has_dash = not _DASHES.isdisjoint(texts)
-    if has_dash and any(set(word) == {"+"} for word in counts):
-        counts["-"] = sum(text in _DASHES for text in texts)
+    counts = count_words(texts)
+    has_dash = not DASHES.isdisjoint(texts)
     column = _settled(name, counts)
     has_absent = any(value is False or degree(str(value)) == 0 for value in column.values.values())
     if has_dash and counts and not has_absent and column.scale.kind is not ConceptKind.GRADE:
-        fault = ", which may mean absent or unknown. Write 'absent', or leave it blank."
+        fault = f", {DOUBTFUL_DASH}."
         return ConceptColumn(name, column.scale, column.values, {**column.faults, "-": fault})
     return column
 
@@ -64,13 +65,9 @@ def ordered_levels(levels: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(names, key=lambda name: degree(name) != 0))
 
 
-def _word(text: str) -> str:
-    return "-" if text in _DASHES else folded(text).rstrip(".")
-
-
 def _settled(name: str, counts: Counter[str]) -> ConceptColumn:
     numbers = {word: number for word in counts if (number := small_number(word)) is not None}
-    answers: dict[str, ConceptValue] = {word: _ANSWERS[word] for word in counts if word in _ANSWERS}
+    answers: dict[str, ConceptValue] = {word: ANSWERS[word] for word in counts if word in ANSWERS}
     answers |= {word: number == 1 for word, number in numbers.items() if number in (0, 1)}
     words = [word for word in counts if word not in numbers]
     if len(answers) == len(counts):
@@ -78,7 +75,7 @@ def _settled(name: str, counts: Counter[str]) -> ConceptColumn:
     mostly_numbers = 2 * sum(counts[word] for word in numbers) >= counts.total()
     if mostly_numbers and not numbers.keys() <= answers.keys():
         return _grades(name, numbers, counts, words)
-    if mostly_numbers or not _YES.isdisjoint(words):
+    if mostly_numbers or not YES.isdisjoint(words):
         faults = {word: f", in a column of yes and no. {_YES_OR_NO}" for word in counts if word not in answers}
         return ConceptColumn(name, ConceptScale(), answers, faults)
     return _levels(name, Counter({word: counts[word] for word in words}), numbers)
@@ -86,9 +83,10 @@ def _settled(name: str, counts: Counter[str]) -> ConceptColumn:
 
 def _grades(name: str, numbers: Mapping[str, float], counts: Counter[str], words: Sequence[str]) -> ConceptColumn:
     faults = dict.fromkeys(words, ", in a column of numbers. Write a number, or leave it blank for unknown.")
-    stray = _stray_grade([number for word, number in numbers.items() for _ in range(counts[word])])
+    grades = [number for word, number in numbers.items() for _ in range(counts[word])]
+    strays = [_stray_grade(grades), *likely_codes(np.array(grades))]
     fault = ", far from the column's other values. Correct it, or leave it blank for unknown."
-    faults |= {word: fault for word, number in numbers.items() if number == stray}
+    faults |= {word: fault for word, number in numbers.items() if number in strays}
     low, high = math.floor(min(numbers.values())), math.ceil(max(numbers.values()))
     low = min(low, 1) if high <= _HIGHEST_USUAL_GRADE else low  # no case of a cohort need have the lowest grade
     return ConceptColumn(name, ConceptScale(ConceptKind.GRADE, low, high), numbers, faults)
@@ -111,24 +109,9 @@ def _stray_grade(grades: list[float]) -> float | None:
 
 
 def _levels(name: str, counts: Counter[str], numbers: Iterable[str]) -> ConceptColumn:
-    usual = {joined(word): word for word in sorted(counts, key=lambda word: (counts[word], word))}
+    usual = usual_words(counts)
     faults = dict.fromkeys(numbers, ", in a column of named levels. Write its level, or leave it blank for unknown.")
-    for word, count in counts.items():
-        common = [*_YES, *_NO, *(other for other in counts if count == 1 < counts[other])]
-        if word in _TICKS:
-            faults[word] = f", a tick beside which a blank may mean absent. {_YES_OR_NO}"
-        elif degree(word) is None and (meant := next((other for other in common if _is_slip(word, other)), None)):
-            faults[word] = f", which looks like a slip for '{meant}'. Correct it."
-    scale = ConceptScale(ConceptKind.LEVELS, levels=ordered_levels(usual.values()))
-    return ConceptColumn(name, scale, {word: usual[joined(word)] for word in counts}, faults)
-
-
-def _is_slip(word: str, meant: str) -> bool:
-    """One letter dropped, added or swapped with the next. Not the first, which tells atypical from typical."""
-    if word == meant or word[:1] != meant[:1] or not (word + meant).isalpha() or len(set(meant)) < 3:
-        return False
-    shorter, longer = sorted((word, meant), key=len)
-    return any(
-        shorter in (longer[:at] + longer[at + 1 :], longer[:at] + longer[at : at + 2][::-1] + longer[at + 2 :])
-        for at in range(len(longer))
+    faults |= {word: f", {doubt}." for word, doubt in doubtful_words(counts).items()}
+    return ConceptColumn(
+        name, ConceptScale(ConceptKind.LEVELS, levels=ordered_levels(set(usual.values()))), usual, faults
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pellucid.core.cases import Case, Cohort
 from pellucid.core.classes import folded
+from pellucid.core.codes import Codes
 from pellucid.core.errors import InputError, UsageError
 from pellucid.reading.columns import require_no_columns
 from pellucid.reading.datasets.derm7pt import read_derm7pt
@@ -107,9 +108,11 @@ def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
     renamed = {folded(theirs): ours for theirs, ours in options.class_map.items()}
     labels = [case.label and renamed.get(folded(case.label), case.label) for case in cohort.cases]
     spellings = usual_spellings(filter(None, labels))
+    patients = usual_spellings(case.patient for case in cohort.cases if case.patient)
     cases = [
         replace(
             case,
+            patient=case.patient and patients[folded(case.patient)],
             label=spellings[folded(label)] if label else None,
             series=case.series or options.series,
             spacing=case.spacing or options.spacing,
@@ -127,4 +130,6 @@ def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
         cases = [case for case in cases if case.label and folded(case.label) in wanted]
         notes = (*notes, f"Left out {len(cohort) - len(cases)} cases of other classes.")
     classes = sorted({case.label for case in cases if case.label}, key=natural_key)
-    return replace(cohort, cases=tuple(cases), classes=tuple(classes), notes=notes)
+    return replace(
+        cohort, cases=tuple(cases), classes=tuple(classes), notes=notes, codes=Codes(options.missing, options.real)
+    )

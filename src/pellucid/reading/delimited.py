@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,19 +10,16 @@ from pellucid.core.errors import InputError
 from pellucid.reading.paths import IMAGE_ENDINGS
 
 DELIMITERS = ",;\t|"
-# What Excel writes, the strictest first. A free guess among all code pages misspells short sheets.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_MOST_CHAOS = 0.2  # charset-normalizer's own bound for plausible text
 
 
-def read_lines(path: Path) -> list[str]:
-    from charset_normalizer import from_bytes
+def read_lines(path: Path) -> tuple[list[str], str]:
+    """The lines, and the code page that was assumed; nothing where the text is Unicode, which shows itself."""
+    from bs4.dammit import UnicodeDammit
 
-    matches = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None or (match.encoding == "cp1252" and match.chaos > _MOST_CHAOS):
-        raise InputError(f"{path}: it is not UTF-8, UTF-16 or Western European text. Save it as 'CSV UTF-8' or xlsx.")
-    return io.StringIO(str(match), newline="").readlines()
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    encoding = decoded.original_encoding or ""
+    lines = io.StringIO(decoded.unicode_markup or "", newline="").readlines()
+    return lines, "" if encoding.startswith("utf") else encoding.capitalize()
 
 
 def split_rows(lines: list[str], delimiter: str) -> Iterator[list[str]]:

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 from pellucid.core.cases import Split
-from pellucid.core.classes import folded
 from pellucid.core.errors import InputError
 from pellucid.core.images import Spacing
 from pellucid.core.numbers import is_missing
@@ -44,7 +43,7 @@ def read_field(role: str, text: str, finder: PathFinder) -> str | Path | Split |
     if role == "patient":
         if _ROUNDED.fullmatch(text):
             raise InputError(f"the patient is {text}, a number that a spreadsheet has rounded. Format it as text.")
-        return folded(whole_number(text)) or None
+        return whole_number(text) or None
     if role == "split":
         if (split := split_named(text)) is None:
             raise InputError(f"the split is '{text}'. Write train, validation or test.")

@@ -54,8 +54,8 @@ def read_folder(folder: Path, classes: Collection[str], labelled: bool) -> Cohor
         for path in entries(place)
         if path.is_file() and not ends_with(path, (*IMAGE_ENDINGS, *_COMPANIONS))
     ]
-    notes = [f"Passed over {len(others)} file(s) with no image ending, such as {others[0].name}."] if others else []
-    return Cohort(cases, notes=tuple(notes))
+    notes = (f"Passed over {len(others)} file(s) with no image ending.",) if others else ()
+    return Cohort(cases, notes=notes)
 
 
 def _content(folder: Path) -> str | None:

@@ -25,12 +25,14 @@ class Grid:
     voxels: np.ndarray
     affines: tuple[np.ndarray, ...] = ()  # indices to LPS millimetres; a second is the header's other opinion
     spacing: Spacing | None = None  # of a file that has lengths and no orientation
+    listed_spacing: Spacing | None = None  # a NIfTI's pixdim, which its affine should agree with
     stated: Stated | None = None
     acquisition: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     patient_key: str = ""
     frame_of_reference: str = ""
     sources: tuple[SourceImage, ...] = ()
+    acquired: tuple[SourceImage, ...] = ()
 
 
 def is_valid(affine: np.ndarray) -> bool:
@@ -61,7 +63,8 @@ def standardise(grid: Grid, path: Path) -> tuple[np.ndarray, Geometry, tuple[str
     if not oriented:
         return voxels, replace(Geometry.from_spacing(grid.spacing), sources=grid.sources, file=file), notes
     affine = grid.affines[0] @ to_file
-    return voxels, Geometry(affine, frame_of_reference=grid.frame_of_reference, sources=grid.sources, file=file), notes
+    geometry = Geometry(affine, True, True, grid.frame_of_reference, grid.sources, file, grid.acquired)
+    return voxels, geometry, notes
 
 
 def _turned(voxels: np.ndarray, affine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,16 +1,17 @@
 """The one way in for a case's image, whatever its format."""
 
 import stat
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from pellucid.core.cases import Case
-from pellucid.core.errors import InputError
-from pellucid.core.geometry import Geometry, Spacing
+from pellucid.core.errors import FailureKind, InputError, MissingFileError, failing_as
+from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Photo, Volume
 from pellucid.reading import itk, pictures
-from pellucid.reading.dicom.marker import is_dicom
+from pellucid.reading.dicom_marker import is_dicom
 from pellucid.reading.geometry import Grid, standardise
 from pellucid.reading.nifti import read_nifti
 from pellucid.reading.paths import (
@@ -36,12 +37,13 @@ def require_file(path: Path) -> bool:
     try:
         status = path.stat()
     except (OSError, ValueError):
-        raise InputError(f"{path}: no such file or folder. Correct the path.") from None
+        raise MissingFileError(f"{path}: no such file or folder. Correct the path.") from None
     if stat.S_ISREG(status.st_mode) and status.st_size == 0:
         raise InputError(f"{path}: the file is empty. Copy it again.")
     return stat.S_ISREG(status.st_mode)
 
 
+@failing_as(FailureKind.IMAGE)
 def source_files(path: Path) -> list[Path]:
     """Every file whose content the image depends on."""
     require_file(path)
@@ -95,12 +97,15 @@ def _read_array(path: Path) -> Grid:
         return Grid(stack.voxels)
 
 
+@failing_as(FailureKind.IMAGE)
 def read_volume(case: Case, jobs: int = 1) -> Volume:
     return _volume(read_grid(case.path, case.series, jobs), case)
 
 
 def _volume(grid: Grid, case: Case) -> Volume:
     voxels, geometry, notes = standardise(grid, case.path)
+    if not (case.spacing and case.override_spacing):
+        _refuse_two_spacings(grid, case.path)
     intensity, unit_notes = decide_intensity(voxels, grid.stated, case.intensity, case.path)
     if intensity is Intensity.GREY and voxels.dtype != np.uint8:
         if voxels.min() < 0 or voxels.max() > 255:
@@ -111,6 +116,22 @@ def _volume(grid: Grid, case: Case) -> Volume:
     geometry, spacing_notes = _with_given_spacing(geometry, case, len(voxels))
     notes = (*notes, *unit_notes, *spacing_notes)
     return Volume(voxels, intensity, geometry, grid.acquisition, notes, grid.patient_key)
+
+
+def _refuse_two_spacings(grid: Grid, path: Path) -> None:
+    """Programs differ in which of the two they believe."""
+    if grid.listed_spacing is None:
+        return
+    axes = grid.affines[0][:3, :3]
+    along = np.linalg.norm(axes, axis=0)
+    across = 1 / np.linalg.norm(np.linalg.inv(axes), axis=1)  # which differs under a gantry tilt
+    agrees = np.isclose([along, across], grid.listed_spacing, rtol=_SPACING_TOLERANCE, atol=0).any(axis=0)
+    if not (agrees | np.equal(grid.voxels.shape, 1)).all():
+        raise InputError(
+            f"{path}: its header gives two spacings: {_written(along.tolist())} mm by its sform, and "
+            f"{_written(grid.listed_spacing)} mm by its pixdim. Correct the header, or give the true one with "
+            "--spacing and --override-spacing."
+        )
 
 
 def _with_given_spacing(geometry: Geometry, case: Case, depth: int) -> tuple[Geometry, tuple[str, ...]]:
@@ -130,10 +151,11 @@ def _with_given_spacing(geometry: Geometry, case: Case, depth: int) -> tuple[Geo
     return geometry, ()
 
 
-def _written(spacing: Spacing) -> str:
+def _written(spacing: Sequence[float]) -> str:
     return "x".join(f"{step:g}" for step in spacing)
 
 
+@failing_as(FailureKind.IMAGE)
 def read_photo(case: Case) -> Photo:
     if require_file(case.path) and ends_with(case.path, PICTURE_ENDINGS):
         return pictures.read_picture_photo(case.path)
@@ -143,6 +165,7 @@ def read_photo(case: Case) -> Photo:
     return photo
 
 
+@failing_as(FailureKind.IMAGE)
 def read_image(case: Case) -> Volume | Photo:
     """A photograph where the file is one picture in colour, and a volume otherwise."""
     if require_file(case.path) and ends_with(case.path, PICTURE_ENDINGS):

@@ -9,6 +9,7 @@ from pellucid.core.cases import Cohort
 from pellucid.core.classes import folded, joined
 from pellucid.core.errors import InputError
 from pellucid.core.numbers import is_missing
+from pellucid.reading.cell_values import DASHES, has_pluses
 from pellucid.reading.paths import IMAGE_ENDINGS
 
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d"
@@ -19,7 +20,7 @@ def check_labels(source: Path, cohort: Cohort, class_map: Mapping[str, str]) -> 
     counts = Counter(case.label for case in cohort.cases if case.label)
     explained = {folded(name) for name in class_map}
     meant = explained | {folded(name) for name in class_map.values()}
-    has_plus = any(set(label) == {"+"} for label in counts)
+    has_plus = has_pluses(counts)
     usual: dict[str, str] = {}
     for label, count in counts.most_common():
         if label.lower().endswith(IMAGE_ENDINGS):
@@ -27,7 +28,7 @@ def check_labels(source: Path, cohort: Cohort, class_map: Mapping[str, str]) -> 
                 f"{source}: the label '{label}' is a file. If that column holds masks, give --column mask=label, "
                 "and --column label=NAME for the classes."
             )
-        if is_missing(label) and folded(label) not in meant and not (has_plus and label in "-\u2013\u2212"):
+        if is_missing(label) and folded(label) not in meant and not (has_plus and label in DASHES):
             others = ",".join(name for name in cohort.classes if not is_missing(name)) or "A,B"
             raise InputError(
                 f"{source}: {count} case(s) have the label '{label}', which may mean that it is not known. To leave "

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from pellucid.core.errors import InputError
+from pellucid.core.errors import FailureKind, InputError, failing_as
 from pellucid.core.images import Photo, Volume
 from pellucid.core.regions import LESION, Regions
 from pellucid.reading.images import may_be_dicom, require_file
 from pellucid.reading.label_maps import read_label_map, shape_of
 from pellucid.reading.parts import Part, drawn, listed, picked
+from pellucid.reading.pieces import picked_piece, split_pick
 
 
+@failing_as(FailureKind.MASK)
 def read_regions(
     path: Path, image: Volume | Photo, roi: str | None = None, rois: Mapping[str, str] | None = None
 ) -> Regions:
@@ -22,6 +24,7 @@ def read_regions(
     With neither, the lesion is all of a label map, or the one part of a file that names its parts.
     """
     stored = _read(path, image)
+    roi, piece = split_pick(roi or "")
     wanted = [*([(roi, LESION)] if roi else []), *(rois or {}).items()]
     masks: dict[str, np.ndarray] = {}
     if wanted:
@@ -31,9 +34,12 @@ def read_regions(
             masks[name] = masks[name] | inside if name in masks else inside
     else:
         masks[LESION] = _only_part(stored, path) if isinstance(stored, list) else _any_label(stored, path)
+    if piece:
+        masks[LESION] = picked_piece(masks[LESION], piece, path)
     return Regions({name: _shaped(inside, image) for name, inside in masks.items()}, image.geometry)
 
 
+@failing_as(FailureKind.MASK)
 def read_labels(path: Path, image: Volume | Photo) -> np.ndarray:
     """Each voxel's label, or the number of its segment or structure, with 0 outside."""
     stored = _read(path, image)

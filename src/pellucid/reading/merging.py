@@ -1,6 +1,8 @@
 """Several cohorts as one."""
 
+import operator
 from collections.abc import Sequence
+from functools import reduce
 
 from pellucid.core.cases import Cohort
 from pellucid.core.concepts import ConceptKind, ConceptScale
@@ -19,6 +21,7 @@ def merge_cohorts(parts: Sequence[Cohort]) -> Cohort:
         notes=tuple(note for part in parts for note in part.notes),
         sheets=tuple(sheet for part in parts for sheet in part.sheets),
         scales=scales,
+        codes=reduce(operator.or_, (part.codes for part in parts)),
     )
 
 

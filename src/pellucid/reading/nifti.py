@@ -63,4 +63,6 @@ def _grid(stream: BinaryIO, header: Header, path: Path) -> Grid:
         slab = np.frombuffer(data, header.dtype).reshape(count, rows, columns)
         stack.add(slab if header.rescale is None else slab * header.rescale[0] + header.rescale[1], path)
     stream.read(1)  # gzip checks its checksum only at the end
-    return Grid(stack.voxels, header.affines, None if header.affines else header.spacing)
+    if not header.affines:
+        return Grid(stack.voxels, spacing=header.spacing)
+    return Grid(stack.voxels, header.affines, listed_spacing=header.spacing)

@@ -1,14 +1,16 @@
 """Picture files: photographs, single slices, TIFF stacks and folders of numbered slices."""
 
+import io
 import re
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
 from PIL.PngImagePlugin import PngImageFile
 
 from pellucid.core.errors import InputError
@@ -22,6 +24,9 @@ _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
 _TIFF_MARKERS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 # Compression and small coloured captions leave some colour in a grey scan.
 _GREY_TOLERANCE, _COLOURED_SHARE = 12, 0.02
+
+# We have a limit of our own.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def _marker(path: Path) -> bytes:
@@ -128,7 +133,19 @@ def read_picture_photo(path: Path) -> Photo:
     (pixels,) = pages
     if pixels.dtype != np.uint8:
         pixels = np.rint(np.clip(pixels / max(float(pixels.max()), 1e-9), 0, 1) * 255).astype(np.uint8)
-    return Photo(np.ascontiguousarray(pixels) if pixels.ndim == 3 else np.dstack([pixels] * 3))
+    return Photo(_in_srgb(pixels, path) if pixels.ndim == 3 else np.dstack([pixels] * 3))
+
+
+def _in_srgb(pixels: np.ndarray, path: Path) -> np.ndarray:
+    """Phones and cameras save wider colours, under a profile. Read as they stand, those would be too pale."""
+    pixels = np.ascontiguousarray(pixels)
+    with suppress(InputError, OSError, ImageCms.PyCMSError), open_picture(path) as picture:
+        profile = ImageCms.ImageCmsProfile(io.BytesIO(picture.info.get("icc_profile") or b""))
+        if profile.profile.xcolor_space == "RGB " and "sRGB" not in ImageCms.getProfileDescription(profile):
+            return np.asarray(
+                ImageCms.profileToProfile(Image.fromarray(pixels), profile, ImageCms.createProfile("sRGB"))
+            )
+    return pixels
 
 
 def slice_files(folder: Path) -> list[Path]:
@@ -167,7 +184,7 @@ def read_picture(path: Path) -> Grid | Photo:
     count, pages = read_pages(path)
     first = next(pages)
     if count == 1 and is_coloured(first):
-        return Photo(np.ascontiguousarray(first))
+        return Photo(_in_srgb(first, path))
     return _stack(path, count, ((path, pixels) for pixels in chain([first], pages)))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pellucid.core.errors import InputError
 from pellucid.reading import pictures
-from pellucid.reading.dicom.marker import is_dicom
+from pellucid.reading.dicom_marker import is_dicom
 from pellucid.reading.naming import words_of
 from pellucid.reading.paths import IMAGE_ENDINGS, ends_with, entries, subfolders_of
 

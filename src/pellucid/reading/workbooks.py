@@ -34,7 +34,9 @@ def _mark_uncalculated(path: Path, tables: dict[str, list[list[Any]]]) -> None:
     """A script writes a formula without its value, and calamine cannot tell that cell from an empty one."""
     from openpyxl import load_workbook
 
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of styles that it would not save
+    # Of styles and extensions that it would drop if it saved the workbook.
+    warnings.filterwarnings("ignore", ".*(default style|will be removed|will be ignored)", UserWarning, "openpyxl")
+    with path.open("rb") as file:
         for sheet in load_workbook(file, read_only=True, keep_links=False).worksheets:
             sheet.reset_dimensions()  # some writers state them wrongly
             for row, cells in zip(tables[sheet.title], sheet.iter_rows(), strict=False):

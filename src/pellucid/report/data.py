@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -16,6 +17,10 @@ from pellucid.core.places import Heatmap, Picture
 from pellucid.core.tables import Cell, Table
 from pellucid.core.variables import Kind
 from pellucid.report.narrative import paper_shares, paragraph
+
+# A number, perhaps with a range and a unit. It holds no operator, function or reference that could run.
+_RANGE = r"[-+]?[0-9][0-9,.]*( to -?[0-9][0-9,.]*)?(%| HU| HU per mm)?"
+_FIGURE = re.compile(rf"{_RANGE}( \({_RANGE}\))?")
 
 
 def explanation_data(explanation: Explanation) -> dict[str, Any]:
@@ -135,4 +140,4 @@ def number_lines(ids: Sequence[str], columns: Sequence[str], values: np.ndarray,
 def _inert(cell: Cell) -> Cell:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
     is_formula = isinstance(cell, str) and len(cell) > 1 and cell.lstrip()[:1] in tuple("=+-@")
-    return f"'{cell}" if is_formula and not str(cell)[1:].isdigit() else cell
+    return f"'{cell}" if is_formula and not _FIGURE.fullmatch(str(cell)) else cell

@@ -39,7 +39,7 @@ def metrics_table(evaluation: Evaluation) -> Table:
         if len(classes) == 2
         else "Each class is set against the rest, and averaged."
     )
-    note = f"{len(evaluation.cases)} cases. {side} Intervals are 95%, from resampling patients."
+    note = f"{len(evaluation.cases)} cases. {side} Intervals are 95%, and allow for patients who have several cases."
     note += " Predictive values hold only where the classes are as common as here."
     return Table("Results", ("Metric", "Value", "Low", "High"), rows, note)
 

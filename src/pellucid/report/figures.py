@@ -88,7 +88,9 @@ def _drawn(
     import matplotlib
     from matplotlib.figure import Figure as Canvas
 
-    with _styling, matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
+    # A page's text is drawn by the browser, which has the letters.
+    warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)
+    with _styling, matplotlib.rc_context(_STYLE):
         canvas, svg, pdf = Canvas(size), io.BytesIO(), io.BytesIO()
         canvas.subplots_adjust(left=0.18, bottom=0.14, right=0.96, top=0.97)
         draw(canvas.add_subplot())

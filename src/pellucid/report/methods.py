@@ -84,8 +84,9 @@ _CHECKS = (
 )
 _MEASURES = (
     "We report discrimination (AUC), sensitivity, specificity and predictive values at the model's threshold, "
-    "calibration (slope, intercept and plot) and net benefit. The 95% intervals are percentiles of 1,000 bootstrap "
-    "samples of patients."
+    "calibration (slope, intercept and plot) and net benefit. The 95% intervals are Clopper and Pearson's, at the "
+    "effective sample size that the variance between patients gives (DeLong's, for the AUC). Those of the calibration "
+    "slope and intercept are Wald's, from the larger of the model's and the jackknife's standard error."
 )
 
 

@@ -1,10 +1,12 @@
 """The template engine, and the plain page of tables that several commands write."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
 from typing import Any
 
+from pellucid.core.cases import Failure
 from pellucid.core.explanation import ModelCard
 from pellucid.core.results import Finding
 from pellucid.core.tables import Table
@@ -24,7 +26,9 @@ def _environment() -> Any:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(version=__version__, amount=amount, span=span, percent=percent)
+    environment.globals.update(
+        version=__version__, amount=amount, span=span, percent=percent, failure_lines=failure_lines
+    )
     return environment
 
 
@@ -56,3 +60,8 @@ def summary_page(
         listing=listing,
         links=links or {},
     )
+
+
+def failure_lines(outcomes: Iterable[object]) -> list[str]:
+    counts = Counter(outcome.for_page for outcome in outcomes if isinstance(outcome, Failure))
+    return [line if count == 1 else line.replace("A case", f"{count} cases each", 1) for line, count in counts.items()]

@@ -15,7 +15,6 @@ from pathlib import Path
 
 import numpy as np
 from msgspec import msgpack
-from platformdirs import user_cache_path
 
 from pellucid.core.cases import Case
 from pellucid.core.errors import InputError, UsageError
@@ -30,10 +29,6 @@ _SLACK = 0.02
 _ABANDONED_AFTER_SECONDS = 3600
 # A file changed twice within one tick of its clock would keep its times.
 _SETTLED_AFTER_SECONDS = 2
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("PELLUCID_CACHE") or user_cache_path("pellucid")).absolute()
 
 
 def cache_limit() -> int:
@@ -70,7 +65,7 @@ class Cache:
         content = _packed(measured)
         with suppress(OSError):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with replacing(path, durable=False) as partial:
+            with replacing(path) as partial:
                 partial.write_bytes(content)
             # The key serves as a coin, so that processes need share no counter.
             if int(key[:8], 16) / 16**8 < len(content) / (_SLACK * self.limit):

@@ -24,6 +24,7 @@ def on_cluster(address: str) -> Iterator[Runner]:
     # Dask logs a traceback for every task that a lost scheduler takes with it; one message says it all.
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL + 1)
+    warnings.filterwarnings("ignore", "Sending large graph")  # a network, which is sent once
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -62,9 +63,8 @@ class _SharingExecutor(Executor):
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
         if function is not self._function:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Sending large graph")
-                self._function, self._shared = function, self._client.submit(_Parcel(function), pure=False)
+            self._function = function
+            self._shared = self._client.submit(_Parcel(function), pure=False)
         future: Future[Any] = self._executor.submit(_call, self._shared, _Parcel(arguments))
         return future
 

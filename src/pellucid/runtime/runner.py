@@ -120,7 +120,7 @@ def _attempt(function: Callable[[Case], Result], case: Case) -> Result | Failure
     try:
         return function(case)
     except InputError as error:
-        return Failure(case.id, str(error))
+        return Failure.of(case, error)
 
 
 def all_usable(outcomes: Iterable[Result | Failure]) -> Iterator[Result]:

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from pellucid.core.extras import require_extra
+from pellucid.core.folders import cache_folder
 from pellucid.reading.images import source_files
-from pellucid.runtime.cache import Cache, cache_folder, cache_limit
+from pellucid.runtime.cache import Cache, cache_limit
 from pellucid.runtime.runner import Progress, Runner, threaded
 from pellucid.settings.running import Running
 

@@ -71,6 +71,10 @@ def names_by_name(value: Mapping[str, str | Sequence[str]]) -> dict[str, tuple[s
     return {key: names(listed) for key, listed in value.items()}
 
 
+def values_by_name(value: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
+    return {key: names(listed if isinstance(listed, Iterable) else [listed]) for key, listed in value.items()}
+
+
 def epoch_counts(value: str | Sequence[int]) -> Size:
     counts = _three_numbers(value, "100,30,10")
     if min(counts) < 0 or not any(counts):

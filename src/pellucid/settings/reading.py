@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from pellucid.core.classes import folded
 from pellucid.core.errors import UsageError
 from pellucid.settings.fields import Typed, option, switch
-from pellucid.settings.parsers import names, one_of, texts_by_name
+from pellucid.settings.parsers import names, one_of, texts_by_name, values_by_name
 
 if TYPE_CHECKING:
     from pellucid.core.images import Intensity, Spacing
@@ -67,6 +67,12 @@ class ReadOptions:
     )
     classes: Sequence[str] = option(
         (), names, "A,B", "Keep only these classes. 'all' gives every class of a public set."
+    )
+    missing: Mapping[str, tuple[str, ...]] = option(
+        {}, values_by_name, "COLUMN=A,B", "In this column, these values mean missing, as in age=999.", typed=Typed.PAIRS
+    )
+    real: Mapping[str, tuple[str, ...]] = option(
+        {}, values_by_name, "COLUMN=A,B", "In this column, these doubtful values are real.", typed=Typed.PAIRS
     )
     series: str | None = option(None, str, "NAME", "Choose a DICOM series by number, UID or description.")
     spacing: "Spacing | None" = option(None, parse_spacing, "DxHxW", "Millimetres between slices, rows and columns.")

@@ -94,10 +94,12 @@ def calibrated_loss(class_scores: np.ndarray, targets: np.ndarray) -> float:
     return float(-np.log(probabilities[np.arange(len(targets)), targets] + 1e-300).mean())
 
 
-def check_positives(count: int, sensitivity: float) -> None:
+def check_positives(count: int, sensitivity: float, of_all: int | None = None) -> None:
+    """`of_all` is the data's own count, where `count` is that of a fold."""
     needed = math.ceil(sensitivity / (1 - sensitivity) - 1e-9)
     if count < needed:
+        found = f"there are {count}" if of_all is None else f"of your {of_all} a fold's model learns from only {count}"
         raise UsageError(
             f"--sensitivity {sensitivity:g} needs at least {needed} positive cases to set the threshold on, and "
-            f"there are {count}. Add some, or ask for at most {math.floor(100 * count / (count + 1)) / 100:g}."
+            f"{found}. Add some, or ask for at most {math.floor(100 * count / (count + 1)) / 100:g}."
         )

@@ -60,7 +60,8 @@ def _bookkeeping(seen: Inspected, identities: Identities) -> Iterator[str]:
     for note in (note for item in seen.values() for note in item.notes):
         kinds[re.sub(r"[0-9.]+", "", note)].append(note)
     for notes in sorted(kinds.values(), key=len, reverse=True)[:5]:
-        yield f"{len(notes)} case(s){', such as' if len(set(notes)) > 1 else ''}: {notes[0]}"
+        which = "a note like this one" if len(set(notes)) > 1 else "this note"
+        yield f'{len(notes)} of the {len(seen)} cases have {which}: "{notes[0]}"'
 
 
 def _shortcuts(cohort: Cohort, seen: Inspected) -> Iterator[str]:

@@ -6,9 +6,10 @@ import numpy as np
 
 from pellucid.core.cases import Cohort
 from pellucid.core.classes import find_concept
-from pellucid.core.numbers import column_numbers, holds_numbers, is_missing
+from pellucid.core.numbers import column_numbers, holds_numbers
 from pellucid.core.tables import Cell, Table
 from pellucid.core.wording import amount, span
+from pellucid.reading.cell_values import has_pluses
 from pellucid.validation.subgroups import FEWEST_IN_GROUP, subgroups
 
 
@@ -20,7 +21,7 @@ def cohort_table(cohort: Cohort, names: Sequence[str]) -> Table:
         ("Cases", *(str(part.sum()) for part in parts)),
         ("Patients", *(str(len(set(people[part]))) for part in parts)),
     ]
-    known = sorted({column for case in cohort.cases for column in case.columns})
+    known = cohort.further_columns
     for column in dict.fromkeys(filter(None, (find_concept(name, known) for name in names))):
         rows += _described(column, cohort, parts)
     note = (
@@ -32,8 +33,8 @@ def cohort_table(cohort: Cohort, names: Sequence[str]) -> Table:
 
 def _described(column: str, cohort: Cohort, parts: Sequence[np.ndarray]) -> Iterator[tuple[Cell, ...]]:
     texts = [case.columns.get(column, "") for case in cohort.cases]
-    blank = np.array([is_missing(text) for text in texts])
-    if holds_numbers(texts) and len(set(texts)) > FEWEST_IN_GROUP:
+    blank = np.array([not text for text in texts])
+    if holds_numbers(texts) and not has_pluses(texts) and len(set(texts)) > FEWEST_IN_GROUP:
         numbers = column_numbers(column, texts)
         yield column, *(_quartiles(numbers[part & ~blank]) for part in parts)
     else:

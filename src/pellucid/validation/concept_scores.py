@@ -1,16 +1,18 @@
 """How well concepts were read, each by a measure that suits its scale."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from pellucid.core.cases import Cohort
 from pellucid.core.coding import true_marks
 from pellucid.core.explanation import ConceptReading, Explanation
+from pellucid.core.results import Estimate
 from pellucid.core.tables import Cell, Table
 from pellucid.core.variables import Kind, Mark, Variable
-from pellucid.validation.metrics import auc, cell, known_mean, spearman
+from pellucid.validation.intervals import UNDEFINED, Statistic, average, by_patient, interval, mean_over, patient_count
+from pellucid.validation.metrics import cell, known_mean, ranking, ranks, spearman
 
 _METRICS = {Kind.YES_NO: "concept_auc", Kind.GRADE: "concept_spearman", Kind.CATEGORY: "concept_balanced_accuracy"}
 _TABLES = {
@@ -29,13 +31,18 @@ class ConceptScore:
     said: np.ndarray
     probability: np.ndarray
 
-    def figure(self, rows: np.ndarray | slice = slice(None)) -> float:
-        truth, said = self.truth[rows], self.said[rows]
+    def statistic(self, groups: np.ndarray) -> Statistic:
+        """A correlation is moved from its own range to that of a share."""
         if self.variable.kind is Kind.YES_NO:
-            return auc(truth, self.probability[rows])
+            return ranking(self.truth, self.probability, groups)
         if self.variable.kind is Kind.GRADE:
-            return spearman(truth, said)
-        return known_mean([known_mean(said[truth == level] == level) for level in range(self.variable.width)])
+            return _rank_agreement(self.truth, self.said, groups)
+        levels = range(self.variable.width)
+        return average([mean_over(self.truth == level, self.said == level, groups) for level in levels])
+
+    def figure(self) -> float:
+        value = self.statistic(np.arange(len(self.truth))).value
+        return 2 * value - 1 if self.variable.kind is Kind.GRADE else value
 
     @property
     def row(self) -> tuple[Cell, ...]:
@@ -68,9 +75,26 @@ def _score(variable: Variable, marks: Sequence[Mark | None], readings: Sequence[
     return ConceptScore(variable, numbers(marks), numbers([reading.mark for reading in readings]), probability)
 
 
-def concept_metrics(scores: Sequence[ConceptScore], rows: np.ndarray) -> dict[str, float]:
-    by_kind = {kind: [score.figure(rows) for score in scores if score.variable.kind is kind] for kind in _METRICS}
-    return {_METRICS[kind]: known_mean(figures) for kind, figures in by_kind.items() if figures}
+def _rank_agreement(truth: np.ndarray, said: np.ndarray, groups: np.ndarray) -> Statistic:
+    correlation = spearman(truth, said)
+    if np.isnan(correlation):
+        return UNDEFINED
+    known = ~np.isnan(truth)
+    one, other = ((own - own.mean()) / own.std() for own in (ranks(truth[known]), ranks(said[known])))
+    errors = np.zeros(len(truth))
+    errors[known] = (one * other - correlation * (one**2 + other**2) / 2) / known.sum()
+    return Statistic((correlation + 1) / 2, by_patient(errors / 2, groups), patient_count(known, groups))
+
+
+def concept_metrics(scores: Sequence[ConceptScore], groups: np.ndarray) -> dict[str, Estimate]:
+    metrics = {}
+    for kind, name in _METRICS.items():
+        if own := [score.statistic(groups) for score in scores if score.variable.kind is kind]:
+            metrics[name] = interval(average(own))
+    if correlation := metrics.get(_METRICS[Kind.GRADE]):
+        ends = (None if end is None else 2 * end - 1 for end in astuple(correlation))
+        metrics[_METRICS[Kind.GRADE]] = Estimate(*ends)
+    return metrics
 
 
 def concept_tables(scores: Sequence[ConceptScore]) -> Iterator[Table]:

@@ -1,12 +1,22 @@
-"""Metrics, with intervals from resampling patients."""
+"""The metrics of a classifier."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from pellucid.core.explanation import Explanation
 from pellucid.core.results import Estimate
+from pellucid.validation.intervals import (
+    UNDEFINED,
+    Statistic,
+    average,
+    by_patient,
+    difference,
+    interval,
+    mean_over,
+    patient_count,
+)
 
 _CALIBRATION_BINS = 10
 
@@ -50,11 +60,9 @@ class Outcomes:
 
 def auc(truth: np.ndarray, scores: np.ndarray) -> float:
     """The chance that a positive case outscores a negative one, ties counting half. Unknown truth is NaN."""
-    positives, negatives = scores[truth == 1], np.sort(scores[truth == 0])
-    if not len(positives) or not len(negatives):
-        return np.nan
-    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
-    return float(beaten.mean() / 2 / len(negatives))
+    positives = scores[truth == 1]
+    negatives = scores[truth == 0]
+    return float(_share_below(negatives, positives).mean()) if len(positives) and len(negatives) else np.nan
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
@@ -83,15 +91,6 @@ def intraclass_correlation(ratings: np.ndarray) -> float:
     return float((between_cases - error) / total)
 
 
-def share_interval(hits: int, count: int) -> Estimate:
-    """Wilson's 95% interval, which stays wide for a handful of cases where resampling would not."""
-    if not count:
-        return Estimate(None)
-    share, spread = hits / count, 1.96**2 / count
-    half = (spread * share * (1 - share) + spread**2 / 4) ** 0.5
-    return Estimate(share, *(max(0.0, (share + spread / 2 + side * half) / (1 + spread)) for side in (-1, 1)))
-
-
 def cell(value: float) -> float | None:
     return None if np.isnan(value) else float(value)
 
@@ -102,41 +101,114 @@ def known_mean(values: Sequence[float] | np.ndarray) -> float:
 
 
 def measure(outcomes: Outcomes) -> dict[str, float]:
-    """With more than two classes, each class is set against the rest and the results are averaged."""
-    confusion, count = outcomes.confusion, len(outcomes.targets)
-    sizes, hits = confusion.sum(axis=1), np.diag(confusion)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        recalls = hits / sizes
-        precisions = hits / confusion.sum(axis=0)
-        clearances = 1 - (sizes - hits) / (count - confusion.sum(axis=0))
-        rejections = 1 - (confusion.sum(axis=0) - hits) / (count - sizes)
-    errors = np.exp(outcomes.log_probabilities) - np.eye(len(sizes))[outcomes.targets]
-    binary, mixed = len(sizes) == 2, np.count_nonzero(sizes) > 1
-    bins = calibration_bins(outcomes)
+    """The metrics without their intervals."""
+    found = statistics(outcomes, np.arange(len(outcomes.targets)))
+    values = {name: statistic.value for name, statistic in found.items()}
+    return values | {"geometric_mean": values["geometric_mean"] ** _root(outcomes)}
+
+
+def estimates(outcomes: Outcomes, groups: np.ndarray) -> dict[str, Estimate]:
+    """The metrics with their intervals. `groups` has a number for each case's patient."""
+    found = {name: interval(statistic) for name, statistic in statistics(outcomes, groups).items()}
+    ends = (None if end is None else end ** _root(outcomes) for end in astuple(found["geometric_mean"]))
+    return found | {"geometric_mean": Estimate(*ends)}
+
+
+def _root(outcomes: Outcomes) -> float:
+    return 1 / len(np.unique(outcomes.targets))
+
+
+def statistics(outcomes: Outcomes, groups: np.ndarray) -> dict[str, Statistic]:
+    """With more than two classes, each class is set against the rest and the results are averaged.
+
+    The geometric mean is still a product here, as its interval is taken before the root.
+    """
+    right = outcomes.targets == outcomes.predicted
+    everyone = np.ones(len(right), bool)
+    recalls = [mean_over(outcomes.targets == at, right, groups) for at in np.unique(outcomes.targets)]
+    against_rest = [_against_rest(outcomes, at, groups) for at in outcomes.rankings()]
+    averaged = {name: average([own[name] for own in against_rest]) for name in against_rest[0]}
     return {
-        "auc": outcomes.auc,
-        "accuracy": hits.sum() / count,
-        "balanced_accuracy": known_mean(recalls) if mixed else np.nan,
-        "sensitivity": recalls[1] if binary else known_mean(recalls),
-        "specificity": recalls[0] if binary else known_mean(rejections),
-        "positive_predictive_value": precisions[1] if binary else known_mean(precisions),
-        "negative_predictive_value": clearances[1] if binary else known_mean(clearances),
-        "geometric_mean": recalls[sizes > 0].prod() ** (1 / np.count_nonzero(sizes)) if mixed else np.nan,
-        "brier": (errors**2).sum(axis=1).mean() / (2 if binary else 1),
-        "expected_calibration_error": np.abs(bins[:, 0] - bins[:, 1]) @ bins[:, 2] / count,
+        "auc": auc_statistic(outcomes, groups),
+        "accuracy": mean_over(everyone, right, groups),
+        "balanced_accuracy": average(recalls) if len(recalls) > 1 else UNDEFINED,
+        **averaged,
+        "geometric_mean": _product(recalls) if len(recalls) > 1 else UNDEFINED,
+        "brier": mean_over(everyone, _squared_errors(outcomes), groups),
+        "expected_calibration_error": _calibration_error(outcomes, groups),
     }
 
 
-def calibration_bins(outcomes: Outcomes) -> np.ndarray:
-    """Rows of (mean probability, observed share, cases), for ten bins of equal width.
+def _against_rest(outcomes: Outcomes, label: int, groups: np.ndarray) -> dict[str, Statistic]:
+    truth = outcomes.targets == label
+    called = outcomes.predicted == label
+    return {
+        "sensitivity": mean_over(truth, called, groups),
+        "specificity": mean_over(~truth, ~called, groups),
+        "positive_predictive_value": mean_over(called, truth, groups),
+        "negative_predictive_value": mean_over(~called, ~truth, groups),
+    }
 
-    The probability is the positive class's or, with more classes, the predicted one's.
-    """
+
+def auc_statistic(outcomes: Outcomes, groups: np.ndarray) -> Statistic:
+    return average([ranking(outcomes.targets == at, scores, groups) for at, scores in outcomes.rankings().items()])
+
+
+def ranking(truth: np.ndarray, scores: np.ndarray, groups: np.ndarray) -> Statistic:
+    """The AUC, with DeLong's variance. Unknown truth is NaN."""
+    positive = truth == 1
+    negative = truth == 0
+    if not positive.any() or not negative.any():
+        return UNDEFINED
+    wins = mean_over(positive, _share_below(scores[negative], scores), groups)
+    losses = mean_over(negative, _share_below(scores[positive], scores), groups)
+    # A misplaced case usually ranks at chance and not last, so it moves an AUC half as far as it would a share.
+    patients = 2 / (1 / wins.patients + 1 / losses.patients)
+    return Statistic(wins.value, wins.influence - losses.influence, patients)
+
+
+def _share_below(others: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Ties count half."""
+    ordered = np.sort(others)
+    return (np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")) / 2 / len(ordered)
+
+
+def _product(shares: Sequence[Statistic]) -> Statistic:
+    values = np.array([share.value for share in shares])
+    influences = [share.influence * np.delete(values, at).prod() for at, share in enumerate(shares)]
+    return Statistic(float(values.prod()), np.sum(influences, axis=0), min(share.patients for share in shares))
+
+
+def _squared_errors(outcomes: Outcomes) -> np.ndarray:
+    probabilities = np.exp(outcomes.log_probabilities)
+    return ((probabilities - np.eye(probabilities.shape[1])[outcomes.targets]) ** 2).mean(axis=1)
+
+
+def _calibration_error(outcomes: Outcomes, groups: np.ndarray) -> Statistic:
+    probabilities, truth, bins = _binned(outcomes)
+    count = len(truth)
+    gaps = np.bincount(bins, truth - probabilities)
+    parts = np.sign(gaps)[bins] * (truth - probabilities) / count
+    # Even a perfect model's bins miss by chance, and no miss cancels another.
+    noise = [by_patient((truth - probabilities) * (bins == at), groups) for at in np.unique(bins)]
+    bias = np.sqrt(2 / np.pi) * np.linalg.norm(noise, axis=1).sum() / count
+    patients = patient_count(np.ones(count), groups)
+    return Statistic(float(parts.sum()), by_patient(parts - parts.mean(), groups), patients, float(bias))
+
+
+def _binned(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """By case: the positive class's probability or, with more, the predicted one's; whether it is true; and its bin."""
     spoken_for = np.ones_like(outcomes.targets) if len(outcomes.rankings()) == 1 else outcomes.predicted
     probabilities = np.exp(outcomes.log_probabilities[np.arange(len(spoken_for)), spoken_for])
     bins = np.minimum((probabilities * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+    return probabilities, outcomes.targets == spoken_for, bins
+
+
+def calibration_bins(outcomes: Outcomes) -> np.ndarray:
+    """Rows of (mean probability, observed share, cases), for ten bins of equal width."""
+    probabilities, truth, bins = _binned(outcomes)
     sizes = np.bincount(bins)
-    totals = [np.bincount(bins, values) for values in (probabilities, outcomes.targets == spoken_for)]
+    totals = [np.bincount(bins, values) for values in (probabilities, truth)]
     return np.stack([*(total / np.maximum(sizes, 1) for total in totals), sizes], axis=1)[sizes > 0]
 
 
@@ -146,30 +218,6 @@ def roc_curve(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return np.stack([1 - np.searchsorted(side, cuts) / max(len(side), 1) for side in sides], axis=1)
 
 
-def with_intervals(
-    statistic: Callable[[np.ndarray], dict[str, float]], groups: np.ndarray, seed: int = 0, resamples: int = 1000
-) -> dict[str, Estimate]:
-    """Percentile intervals for a function of rows. A patient's cases are drawn together."""
-    draws = [statistic(rows) for rows in _resampled_rows(groups, seed, resamples)]
-    estimates = {}
-    for name, value in statistic(np.arange(len(groups))).items():
-        spread = np.array([draw[name] for draw in draws])
-        if np.isnan(value) or np.isnan(spread).all():
-            estimates[name] = Estimate(None if np.isnan(value) else float(value))
-        else:
-            low, high = np.nanquantile(spread, [0.025, 0.975])
-            estimates[name] = Estimate(float(value), float(low), float(high))
-    return estimates
-
-
-def auc_gain(one: Outcomes, other: Outcomes, groups: np.ndarray, seed: int) -> Estimate:
-    """How far the first's AUC lies above the second's, on the same resampled patients."""
-    return with_intervals(lambda rows: {"gain": one.take(rows).auc - other.take(rows).auc}, groups, seed, 400)["gain"]
-
-
-def _resampled_rows(groups: np.ndarray, seed: int, count: int) -> Iterator[np.ndarray]:
-    patients, patient_of_row = np.unique(groups, return_inverse=True)
-    random = np.random.default_rng(seed)
-    for _ in range(count):
-        times_drawn = np.bincount(random.integers(len(patients), size=len(patients)), minlength=len(patients))
-        yield np.repeat(np.arange(len(groups)), times_drawn[patient_of_row])
+def auc_gain(one: Outcomes, other: Outcomes, groups: np.ndarray) -> Estimate:
+    """How far the first's AUC lies above the second's, on the same patients."""
+    return difference(auc_statistic(one, groups), auc_statistic(other, groups))

@@ -1,31 +1,54 @@
 """Whether cases that are to be scored were trained on."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from pellucid.core.cases import Cohort
+from pellucid.core.cases import Case
 from pellucid.core.errors import InputError
 from pellucid.runtime.runner import Runner
 from pellucid.validation.inspection import Inspected
 from pellucid.validation.roster import Roster
 
-
-def overlap(
-    rosters: Sequence[Roster], cohort: Cohort, seen: Inspected, patient_keys: Sequence[Sequence[str]], runner: Runner
-) -> str:
-    """What was trained on, as the rest of a sentence; or nothing."""
-    rows = sorted({row for roster in rosters for row in roster.known_rows(cohort.cases, seen, runner)})
-    if rows:
-        return f"was trained on {len(rows)} of these {len(cohort)} cases, such as '{cohort.cases[rows[0]].id}'"
-    if patients := max((roster.shared_patients(patient_keys) for roster in rosters), default=0):
-        return f"was trained on about {patients} patient(s) with the same ids as these"
-    return ""
+_MOST_NAMED = 50
 
 
-def judge_overlap(who: str, shared: str, allow_seen: bool) -> tuple[str, ...]:
+@dataclass(frozen=True)
+class Overlap:
+    extent: str  # the rest of a sentence that starts with who was trained
+    names: Sequence[str]  # for the terminal, and never for a page
+
+
+def find_overlap(
+    rosters: Sequence[Roster],
+    cases: Sequence[Case],
+    seen: Inspected,
+    patient_keys: Sequence[Sequence[str]],
+    runner: Runner,
+) -> Overlap | None:
+    if rows := sorted({row for roster in rosters for row in roster.known_rows(cases, seen, runner)}):
+        names = [f"'{cases[row].id}'" for row in rows]
+        return Overlap(f"was trained on {len(rows)} of these {len(cases)} cases", names)
+    for roster in rosters:
+        rows, beyond_chance = roster.patient_rows(patient_keys)
+        if beyond_chance:
+            names = [_patient_of(cases[row]) for row in rows]
+            return Overlap(f"was trained on {len(rows)} patient(s) whose ids match these", names)
+    return None
+
+
+def judge_overlap(who: str, overlap: Overlap | None, allow_seen: bool) -> tuple[str, ...]:
     """Refuse it or, where the user insists, give the warning that the results must carry."""
-    if shared and not allow_seen:
-        raise InputError(
-            f"{who} {shared}, so the figures would be too good. Give other cases, or insist with --allow-seen. If two "
-            "cohorts only number their patients alike, give one of them a prefix."
-        )
-    return (f"Warning: {who[0].lower()}{who[1:]} {shared}, so these figures are too good.",) if shared else ()
+    if overlap is None:
+        return ()
+    if allow_seen:
+        return (f"Warning: {who[0].lower()}{who[1:]} {overlap.extent}, so these figures are too good.",)
+    more = ", and more" if len(overlap.names) > _MOST_NAMED else ""
+    raise InputError(
+        f"{who} {overlap.extent}, so the figures would be too good: {', '.join(overlap.names[:_MOST_NAMED])}{more}. "
+        "Leave them out, or insist with --allow-seen. If two cohorts only number their patients alike, give one of "
+        "them a prefix."
+    )
+
+
+def _patient_of(case: Case) -> str:
+    return f"'{case.patient}'" if case.patient else f"the patient of '{case.id}'"

@@ -9,6 +9,8 @@ from pellucid.core.errors import InputError
 from pellucid.validation.identity import Identities
 from pellucid.validation.inspection import PHOTOGRAPH, Inspected
 
+_MOST_NAMED = 50
+
 
 def refuse(problems: Sequence[str]) -> None:
     if problems:
@@ -68,6 +70,17 @@ def label_problems(cohort: Cohort, seen: Inspected, identities: Identities) -> I
         yield f"The same image has two labels: {_named(group, lambda case: case.label)}. Correct or remove one."
     for group in _clashes(cohort, lambda row: cohort.cases[row].id, lambda case: (case.path, case.roi)):
         yield f"The id '{group[0].id}' names both {group[0].path} and {group[-1].path}. Give each case its own."
+
+
+def blank_mask_problems(cohort: Cohort) -> Iterator[str]:
+    """For photographs, whose lesions are otherwise found automatically."""
+    blank = [f"'{case.id}'" for case in cohort.cases if case.mask is None]
+    if 0 < len(blank) < len(cohort):
+        yield (
+            f"The mask is blank for {len(blank)} of the {len(cohort)} photographs, so a model could learn who was "
+            f"outlined: {', '.join(blank[:_MOST_NAMED])}{', and more' if blank[_MOST_NAMED:] else ''}. Give each a "
+            "mask, or have every lesion found automatically with --column mask="
+        )
 
 
 def learning_problems(cohort: Cohort, seen: Inspected, with_concepts: bool) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """The cases that something was trained on, kept so that they can be known again and nobody can be named."""
 
 import hashlib
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -12,8 +11,9 @@ from pellucid.runtime.runner import Measurement, Runner
 from pellucid.validation.inspection import Inspected, Inspection
 from pellucid.validation.likeness import alike_pairs
 
-# One stranger in sixteen falls into a training patient's bucket, so a hit says little of any one person.
-_BUCKETS_PER_PATIENT = 16
+# A stranger's id matches one time in this many: rarely enough to name the patients in a cohort, and too often to
+# recover them by trying every record number.
+_BUCKETS_PER_PATIENT = 4096
 _BEYOND_CHANCE = 0.001
 
 
@@ -51,27 +51,21 @@ class Roster:
                     known.add(row)
         return known
 
-    def shared_patients(self, patient_keys: Sequence[Sequence[str]]) -> int:
-        """About how many of these cases' patients are on the roster; 0 where chance explains the hits."""
-        people = {keys[0]: keys for keys in patient_keys if keys}.values()
+    def patient_rows(self, patient_keys: Sequence[Sequence[str]]) -> tuple[list[int], bool]:
+        """A row for each patient whose id matches one on the roster, and whether chance fails to explain so many."""
+        people = {keys[0]: row for row, keys in enumerate(patient_keys) if keys}.values()
         buckets = set(self.patient_buckets)
-        if not people or not buckets:
-            return 0
-        hits = sum(
-            any(int(_salted(self.salt, key), 16) % self.bucket_count in buckets for key in keys) for keys in people
-        )
-        chance = 1 - (1 - len(buckets) / self.bucket_count) ** (sum(map(len, people)) / len(people))
-        if _binomial_tail(hits, len(people), chance) >= _BEYOND_CHANCE:
-            return 0
-        return max(1, round((hits - chance * len(people)) / (1 - chance)))
+        rows = [row for row in people if any(self._bucket(key) in buckets for key in patient_keys[row])]
+        if not rows:
+            return [], False
+        from scipy.stats import binom
 
+        keys_each = sum(len(patient_keys[row]) for row in people) / len(people)
+        chance = 1 - (1 - len(buckets) / self.bucket_count) ** keys_each
+        return rows, bool(binom.sf(len(rows) - 1, len(people), chance) < _BEYOND_CHANCE)
 
-def _binomial_tail(hits: int, count: int, chance: float) -> float:
-    def log_probability(at: int) -> float:
-        ways = math.lgamma(count + 1) - math.lgamma(at + 1) - math.lgamma(count - at + 1)
-        return ways + at * math.log(chance) + (count - at) * math.log1p(-chance)
-
-    return sum(math.exp(log_probability(at)) for at in range(hits, count + 1))
+    def _bucket(self, key: str) -> int:
+        return int(_salted(self.salt, key), 16) % self.bucket_count
 
 
 def _salted(salt: str, content: str) -> str:

@@ -1,6 +1,5 @@
 """Results by the values of a sheet's column."""
 
-import re
 from itertools import pairwise
 
 import numpy as np
@@ -8,15 +7,14 @@ import numpy as np
 from pellucid.core.cases import Cohort
 from pellucid.core.classes import folded
 from pellucid.core.numbers import column_numbers, holds_numbers, is_missing
-from pellucid.core.results import Estimate
 from pellucid.core.tables import Cell, Table
-from pellucid.validation.metrics import Outcomes, share_interval, with_intervals
+from pellucid.reading.cell_values import DASHES, has_pluses
+from pellucid.validation.metrics import Outcomes, estimates
 
 # A smaller group's value could name a person.
 FEWEST_IN_GROUP = 5
 _MOST_VALUES = 12
 _BLANK = "(blank)"
-_PLAIN_NUMBER = re.compile(r"-?[0-9]\.[0-9]{12}e[+-][0-9]+")  # as a covariate's cells are rewritten
 
 
 def subgroups(column: str, cohort: Cohort) -> dict[str, np.ndarray]:
@@ -26,8 +24,11 @@ def subgroups(column: str, cohort: Cohort) -> dict[str, np.ndarray]:
         names = _quartile_names(column_numbers(column, texts))
     else:
         spellings: dict[str, str] = {}
-        texts = [f"{float(text):g}" if _PLAIN_NUMBER.fullmatch(text) else text for text in texts]
-        names = [_BLANK if is_missing(text) else spellings.setdefault(folded(text), text) for text in texts]
+        signs = has_pluses(texts)
+        names = [
+            _BLANK if is_missing(text) and not (signs and text in DASHES) else spellings.setdefault(folded(text), text)
+            for text in texts
+        ]
     groups: dict[str, list[int]] = {}
     for row, name in enumerate(names):
         groups.setdefault(name, []).append(row)
@@ -53,21 +54,14 @@ def subgroup_table(column: str, cohort: Cohort, outcomes: Outcomes) -> Table:
     groups, people = subgroups(column, cohort), cohort.groups
     rows = tuple((name, *_figures(outcomes.take(members), people[members])) for name, members in groups.items())
     rates = ("Sensitivity", "Specificity") if len(cohort.classes) == 2 else ()
-    note = "Intervals are 95%: the AUC's from resampling patients, and the others Wilson's, by case."
+    note = "Intervals are 95%."
     if hidden := len(cohort) - sum(map(len, groups.values())):
         note += f" {hidden} case(s) lie in groups of under {FEWEST_IN_GROUP} patients, which are not shown."
     return Table(f"By {column}", (column, "Cases", *cohort.classes, "AUC", "Accuracy", *rates), rows, note)
 
 
 def _figures(outcomes: Outcomes, people: np.ndarray) -> list[Cell]:
-    confusion = outcomes.confusion
-    sizes, hits = confusion.sum(axis=1).tolist(), np.diag(confusion).tolist()
-    # Resampling a handful of one class gives an interval that is falsely narrow.
-    enough = sum(size >= FEWEST_IN_GROUP for size in sizes) >= 2
-    area: Estimate | str = "too few"
-    if enough:
-        area = with_intervals(lambda rows: {"auc": outcomes.take(rows).auc}, people)["auc"]
-    shares = [share_interval(sum(hits), sum(sizes))]
-    if len(sizes) == 2:
-        shares += [share_interval(hits[side], sizes[side]) for side in (1, 0)]
-    return [sum(sizes), *sizes, str(area), *map(str, shares)]
+    sizes = outcomes.confusion.sum(axis=1).tolist()
+    found = estimates(outcomes, np.unique(people, return_inverse=True)[1])
+    shown = ("auc", "accuracy", "sensitivity", "specificity") if len(sizes) == 2 else ("auc", "accuracy")
+    return [sum(sizes), *sizes, *(str(found[name]) for name in shown)]

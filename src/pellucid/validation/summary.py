@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from pellucid.core.cases import Cohort, Failure
 from pellucid.core.errors import InputError
 from pellucid.core.explanation import Explanation
 from pellucid.core.results import Evaluation
 from pellucid.validation.cohort_table import cohort_table
 from pellucid.validation.concept_scores import concept_metrics, concept_scores, concept_tables
-from pellucid.validation.metrics import Outcomes, calibration_bins, measure, roc_curve, with_intervals
+from pellucid.validation.metrics import Outcomes, calibration_bins, estimates, roc_curve
 from pellucid.validation.subgroups import group_names, subgroup_table
 from pellucid.validation.usefulness import calibration_line, net_benefits
 
@@ -33,17 +31,14 @@ def summarise(
     cohort, explanations, failures = separate(cohort, results)
     outcomes, concepts = Outcomes.of(explanations, cohort.targets), concept_scores(cohort, explanations)
 
-    def statistic(rows: np.ndarray) -> dict[str, float]:
-        drawn = outcomes.take(rows)
-        return measure(drawn) | calibration_line(drawn) | concept_metrics(concepts, rows)
-
+    groups = cohort.groups
     tables = [cohort_table(cohort, [*covariates, *by]), *concept_tables(concepts)]
     tables += [subgroup_table(column, cohort, outcomes) for column in by]
     return Evaluation(
         classes=cohort.classes,
         cases=cohort.cases,
         explanations=tuple(explanations),
-        metrics=with_intervals(statistic, cohort.groups),
+        metrics=estimates(outcomes, groups) | calibration_line(outcomes, groups) | concept_metrics(concepts, groups),
         confusion=outcomes.confusion,
         roc_curves={
             cohort.classes[at]: roc_curve(cohort.targets == at, scores)

@@ -89,11 +89,3 @@ def _unpacked(entry: Any) -> Iterable[Any]:
 def _refuse_reading(reading: ReadOptions) -> None:
     for option in changed_options(reading):
         raise UsageError(f"'{option.name}' is for reading from a path, and these cases are read. Give it to read_data.")
-
-
-def without_folders(text: str, cohort: Cohort) -> str:
-    """For a page, which people send on: where files lie says who has them, and often whose they are."""
-    folders = {str(path.absolute().parent) for path in cohort.files if path.name in text}
-    for folder in sorted(folders, key=len, reverse=True):
-        text = text.replace(str(Path(folder, "_"))[:-1], "") if Path(folder).name else text
-    return text

@@ -10,7 +10,7 @@ from pellucid.core.results import Finding
 from pellucid.evidence.source import Trial
 from pellucid.model.stability import stability_finding
 from pellucid.report.data import to_json
-from pellucid.report.pages import summary_page
+from pellucid.report.pages import failure_lines, summary_page
 from pellucid.runtime.running import running
 from pellucid.settings.commands import Auditing, Scoring
 from pellucid.settings.fields import parsed
@@ -18,7 +18,7 @@ from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
 from pellucid.validation.summary import separate
-from pellucid.workflows.arguments import Data, Location, Names, as_path, cohort_from, public, without_folders
+from pellucid.workflows.arguments import Data, Location, Names, as_path, cohort_from, public
 from pellucid.workflows.held_out import cases_to_score
 from pellucid.workflows.map_scores import map_findings
 from pellucid.workflows.model import Model
@@ -46,6 +46,8 @@ def audit(
     columns: Mapping[str, str] | None = None,
     class_map: Mapping[str, str] | None = None,
     classes: Names = (),
+    missing: Mapping[str, object] | None = None,
+    real: Mapping[str, object] | None = None,
     series: str | int | None = None,
     spacing: str | float | Sequence[float] | None = None,
     override_spacing: bool = False,
@@ -77,11 +79,14 @@ def audit(
         findings += map_findings(tested.cases, [classifier] * len(tested), runner)
     if outputs is not None:
         notes = [f"{len(tested)} cases were audited.", *(tested.notes if can_flatter else ())]
-        notes += [f"Left out {failure.id}: {without_folders(failure.reason, cohort)}" for failure in failures]
+        notes += failure_lines(failures)
         plain = {
             finding.name: {key: getattr(finding, key) for key in ("title", "concern", "meaning", "figures")}
             for finding in findings
         }
-        outputs.write("audit.json", to_json({"method": ",".join(model.evidence), "notes": notes, "findings": plain}))
-        outputs.write("report.html", summary_page("Audit", notes, findings=findings, model=classifier.card))
+        with outputs:
+            outputs.write(
+                "audit.json", to_json({"method": ",".join(model.evidence), "notes": notes, "findings": plain})
+            )
+            outputs.write("report.html", summary_page("Audit", notes, findings=findings, model=classifier.card))
     return AuditResult(findings, failures)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pellucid.core.cases import Case, Failure
-from pellucid.core.errors import InputError
+from pellucid.core.errors import FailureKind, InputError, failing_as
 from pellucid.core.explanation import Explanation
 from pellucid.evidence.subject import Subject
 from pellucid.model.classifier import Classifier
@@ -32,6 +32,13 @@ class Order:
     kind: str = "html"
 
 
+def stem_of(name: str, kind: str) -> str:
+    """The case of a label map or a SEG, which a new explanation of it may no longer have. Nothing for another file."""
+    if kind == "dicom" and name.endswith(".seg.dcm"):
+        return name.removesuffix(".seg.dcm")
+    return name.rpartition("/")[0] if kind == "nifti" else ""
+
+
 def write_case_files(
     orders: Sequence[Order], outputs: Outputs, runner: Runner, archive: Archive | None = None
 ) -> list[Explanation | Failure]:
@@ -54,10 +61,11 @@ def _rendered(
         report = CaseReport.of(explanation, similar=archive.nearest(case, explanation) if archive else None)
         files = _files(order, subject, report)
     except InputError as error:
-        return Failure(case.id, str(error)), {}
+        return Failure.of(case, error), {}
     return replace(report, picture=None, evidence=tuple(replace(item, place=None) for item in report.evidence)), files
 
 
+@failing_as(FailureKind.EXPORT)
 def _files(order: Order, subject: Subject, report: CaseReport) -> Mapping[str, Content]:
     first = FIRST_FILE[order.kind].format(order.stem)
     if order.kind == "html":
@@ -72,7 +80,7 @@ def _files(order: Order, subject: Subject, report: CaseReport) -> Mapping[str, C
         files = overlay_files(overlays, volume.geometry) | {"explanation.json": to_json(report.to_dict()).encode()}
         return {f"{order.stem}/{name}": content for name, content in files.items()}
     from pellucid.reading.dicom.sources import source_headers
-    from pellucid.writing.dicom import dicom_files
+    from pellucid.writing.dicom.files import dicom_files
 
     segmentation, structured = dicom_files(
         report, report.text, overlays, volume.geometry, source_headers(subject.case.path, volume.geometry)

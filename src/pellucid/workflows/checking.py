@@ -1,14 +1,17 @@
 """Listing a data set's cases, and finding all that is wrong with it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from pellucid.core.cases import Cohort
+from pellucid.core.cases import Cohort, Split
 from pellucid.runtime.running import running
 from pellucid.settings.fields import parsed
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running
 from pellucid.settings.training import Training
 from pellucid.validation.checks import Checked, check_cohort
+from pellucid.validation.inspection import PHOTOGRAPH
+from pellucid.validation.problems import blank_mask_problems
 from pellucid.workflows.arguments import Data, Location, Names, cohort_from, public
 
 
@@ -20,6 +23,8 @@ def read_data(
     columns: Mapping[str, str] | None = None,
     class_map: Mapping[str, str] | None = None,
     classes: Names = (),
+    missing: Mapping[str, object] | None = None,
+    real: Mapping[str, object] | None = None,
     series: str | int | None = None,
     spacing: str | float | Sequence[float] | None = None,
     override_spacing: bool = False,
@@ -39,6 +44,8 @@ def check(
     columns: Mapping[str, str] | None = None,
     class_map: Mapping[str, str] | None = None,
     classes: Names = (),
+    missing: Mapping[str, object] | None = None,
+    real: Mapping[str, object] | None = None,
     series: str | int | None = None,
     spacing: str | float | Sequence[float] | None = None,
     override_spacing: bool = False,
@@ -55,4 +62,10 @@ def check(
     given = locals()
     cohort = cohort_from(data, given)
     with running(parsed(Running, given)) as runner:
-        return check_cohort(cohort, runner, with_concepts=bool(cohort.concepts))
+        checked = check_cohort(cohort, runner, with_concepts=bool(cohort.concepts))
+    if any(item.kind == PHOTOGRAPH for item in checked.seen.values()):
+        return replace(
+            checked,
+            problems=(*checked.problems, *blank_mask_problems(cohort.where(Split.TRAIN, Split.VALIDATION, None))),
+        )
+    return checked

@@ -12,6 +12,7 @@ from pellucid.model.classifier import Classifier
 from pellucid.model.tables import whole_model
 from pellucid.papers.baselines.catalogue import Baselines
 from pellucid.papers.comparison import Comparison, Costs, Entry, entry_for, whole_seconds
+from pellucid.reading.covariates import with_settled_columns
 from pellucid.report.data import to_csv
 from pellucid.report.evaluation_page import metrics_table
 from pellucid.report.figures import interval_figure, study_figures
@@ -23,10 +24,10 @@ from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
 from pellucid.validation.crossing import Learner, Predictor, cross_validate
-from pellucid.validation.folds import Fold, grouped_folds
+from pellucid.validation.folds import Fold
 from pellucid.workflows.arguments import Data, Location, Names, Triple, as_path, cohort_from, log, public
-from pellucid.workflows.covariates import subgroup_columns, with_plain_numbers
-from pellucid.workflows.held_out import beyond_training, folds_in_words, notes_on_folds
+from pellucid.workflows.covariates import subgroup_columns
+from pellucid.workflows.held_out import beyond_training, folds_in_words, notes_on_folds, outer_folds
 from pellucid.workflows.study import STUDY_FILES, methods_of, write_study
 from pellucid.workflows.training import Task, plan_task
 from pellucid.writing.ownership import Outputs
@@ -69,6 +70,8 @@ def compare(
     columns: Mapping[str, str] | None = None,
     class_map: Mapping[str, str] | None = None,
     classes: Names = (),
+    missing: Mapping[str, object] | None = None,
+    real: Mapping[str, object] | None = None,
     series: str | int | None = None,
     spacing: str | float | Sequence[float] | None = None,
     override_spacing: bool = False,
@@ -91,11 +94,12 @@ def compare(
         outputs.claim("comparison.csv", *STUDY_FILES)
     by = subgroup_columns(cohort, scoring.by)
     with running(parsed(Running, given)) as runner:
+        cohort = with_settled_columns(cohort, by)
         task = plan_task(cohort, settings, runner)
         numeric = [name.removeprefix("column:") for name in asked.baselines]
-        compared = with_plain_numbers(task.cohort, numeric)
+        compared = with_settled_columns(task.cohort, numeric)
         learners = _our_models(task) | _baselines(task, asked, runner)
-        drawn = grouped_folds(compared, scoring.folds, settings.seed)
+        drawn = outer_folds(task, scoring.folds)
         notes = list(notes_on_folds(task, len(drawn), scoring.allow_seen, runner))
         others = {"test": cohort.where(Split.TEST)} if asked.on_test else {}
         if asked.on_test and not others["test"].cases:
@@ -103,7 +107,7 @@ def compare(
         if external is not None:
             others["external"] = _unsplit(cohort_from(external, {} if isinstance(external, Cohort) else given))
         scored = {
-            name: with_plain_numbers(beyond_training(task, other, runner, scoring.allow_seen), numeric)
+            name: with_settled_columns(beyond_training(task, other, runner, scoring.allow_seen), numeric)
             for name, other in others.items()
         }
         entries: dict[str, dict[str, Entry]] = {part: {} for part in ("", *scored)}
@@ -120,17 +124,15 @@ def compare(
                     raise
                 notes.append(f"{name} was not run: its pretrained weights could not be downloaded.")
                 log.warning(str(error))
-            held_out = {part: Comparison(entries[part], cases.notes, _TITLES[part]) for part, cases in scored.items()}
-            comparison = Comparison(entries[""], tuple(notes), held_out=held_out)
-            if outputs is not None:  # after each model, so that a long run loses nothing
-                for part, found in {"": comparison, **held_out}.items():
-                    outputs.write(f"{part}/comparison.csv".lstrip("/"), to_csv(found.table))
+    held_out = {part: Comparison(entries[part], cases.notes, _TITLES[part]) for part, cases in scored.items()}
+    comparison = Comparison(entries[""], tuple(notes), held_out=held_out)
     if outputs is not None:
-        for part, found in {"": comparison, **held_out}.items():
-            training = f"Each model was fitted to {len(compared)} cases." if part else folds_in_words(len(drawn))
-            how = f"All were scored on {len(scored[part])} {_CASES_IN_WORDS[part]}." if part else notes[0]
-            _write(outputs, part, cohort, found, ours[part], settings, training, how)
-        outputs.remove_stale()
+        with outputs:
+            for part, found in {"": comparison, **held_out}.items():
+                training = f"Each model was fitted to {len(compared)} cases." if part else folds_in_words(len(drawn))
+                how = f"All were scored on {len(scored[part])} {_CASES_IN_WORDS[part]}." if part else notes[0]
+                _write(outputs, part, found, ours[part], settings, training, how)
+            outputs.remove(outputs.earlier_files())
     return comparison
 
 
@@ -173,7 +175,7 @@ def _baselines(task: Task, asked: Comparing, runner: Runner) -> dict[str, Learne
         baselines = replace(baselines, size=size)
     elif all(item.shape[0] == 1 for item in task.seen):
         baselines = replace(baselines, size=_ONE_SLICE_SIZE)
-    columns, learners = sorted({column for case in task.cohort.cases for column in case.columns}), {}
+    columns, learners = task.cohort.further_columns, {}
     for name in [
         each for entry in asked.baselines for each in (baselines.default_names if entry == "default" else [entry])
     ]:
@@ -189,7 +191,6 @@ def _baselines(task: Task, asked: Comparing, runner: Runner) -> dict[str, Learne
 def _write(
     outputs: Outputs,
     part: str,
-    cohort: Cohort,
     comparison: Comparison,
     ours: Predictor,
     settings: Training,
@@ -211,4 +212,5 @@ def _write(
     first = replace(first, tables=(replace(metrics_table(first), title="Our model's results"), *first.tables))
     model = replace(whole_model(ours), title="The whole model" if part else "The whole model of the first fold")
     title, folder = _TITLES.get(part, "What interpretability costs"), f"{part}/".lstrip("/")
-    write_study(outputs, title, cohort, first, comparison.summary, figures, model, methods, folder=folder)
+    outputs.write(f"{folder}comparison.csv", to_csv(comparison.table))
+    write_study(outputs, title, first, comparison.summary, figures, model, methods, folder=folder)

@@ -3,30 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from pellucid.core.cases import Cohort
 from pellucid.core.classes import find_concept
 from pellucid.core.errors import InputError, UsageError
-from pellucid.core.numbers import column_numbers, holds_numbers
-
-
-def with_plain_numbers(cohort: Cohort, names: Sequence[str]) -> Cohort:
-    """Only a whole column shows what 1,450 means, so its numbers are settled before its cases part."""
-    columns, cases = sorted({column for case in cohort.cases for column in case.columns}), cohort.cases
-    for column in filter(None, (find_concept(name, columns) for name in names)):
-        texts = [case.columns.get(column, "") for case in cases]
-        if holds_numbers(texts):
-            plain = ["" if np.isnan(number) else f"{number:.12e}" for number in column_numbers(column, texts)]
-            cases = tuple(
-                replace(case, columns={**case.columns, column: text}) for case, text in zip(cases, plain, strict=True)
-            )
-    return replace(cohort, cases=cases)
 
 
 def require_columns(cohort: Cohort, names: Sequence[str], given: Mapping[str, str]) -> None:
     """A blank cell is a blank, but a sheet that lacks the column has most likely named it otherwise."""
-    columns = [*{column for case in cohort.cases for column in case.columns}, *given]
+    columns = [*cohort.further_columns, *given]
     for name in (name for name in names if cohort.sheets and find_concept(name, columns) is None):
         raise InputError(
             f"{cohort.sheets[0]}: the model reads '{name}', and the sheet has no such column. Add it, with blanks "
@@ -51,7 +35,7 @@ def with_given_values(cohort: Cohort, names: Sequence[str], given: Mapping[str, 
 
 def subgroup_columns(cohort: Cohort, names: Sequence[str]) -> list[str]:
     """The sheet's own spelling of what --by names."""
-    known = sorted({column for case in cohort.cases for column in case.columns})
+    known = cohort.further_columns
     for name in (name for name in names if find_concept(name, known) is None):
         raise UsageError(f"--by: the data has no further column '{name}'. It has: {', '.join(known) or 'none'}.")
     return [find_concept(name, known) or name for name in names]

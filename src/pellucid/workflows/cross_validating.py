@@ -1,12 +1,14 @@
 """Scoring a method by cross-validation."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from pellucid.core.explanation import Explanation
 from pellucid.core.results import Evaluation
 from pellucid.model.classifier import Classifier
 from pellucid.model.tables import whole_model
+from pellucid.reading.covariates import with_settled_columns
 from pellucid.report.evaluation_page import metrics_table
 from pellucid.report.figures import study_figures
 from pellucid.runtime.running import running
@@ -16,12 +18,11 @@ from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
 from pellucid.validation.crossing import cross_validate
-from pellucid.validation.folds import grouped_folds
 from pellucid.validation.summary import summarise
 from pellucid.workflows.arguments import Data, Location, Names, Triple, cohort_from, public
 from pellucid.workflows.covariates import subgroup_columns
 from pellucid.workflows.evaluation_files import claim_evaluation, write_cases, write_results
-from pellucid.workflows.held_out import folds_in_words, notes_on_folds
+from pellucid.workflows.held_out import folds_in_words, notes_on_folds, outer_folds
 from pellucid.workflows.map_scores import with_map_scores
 from pellucid.workflows.study import methods_of, write_study
 from pellucid.workflows.training import plan_task
@@ -56,6 +57,8 @@ def crossval(
     columns: Mapping[str, str] | None = None,
     class_map: Mapping[str, str] | None = None,
     classes: Names = (),
+    missing: Mapping[str, object] | None = None,
+    real: Mapping[str, object] | None = None,
     series: str | int | None = None,
     spacing: str | float | Sequence[float] | None = None,
     override_spacing: bool = False,
@@ -73,9 +76,9 @@ def crossval(
     given = locals()
     scoring, settings, cohort = parsed(Scoring, given), parsed(Training, given), cohort_from(data, given)
     columns_asked, outputs = subgroup_columns(cohort, scoring.by), claim_evaluation(out, cohort, overwrite)
-    with running(parsed(Running, given)) as runner:
-        task = plan_task(cohort, settings, runner)
-        drawn = grouped_folds(task.cohort, scoring.folds, settings.seed)
+    with running(parsed(Running, given)) as runner, outputs or nullcontext():
+        task = plan_task(with_settled_columns(cohort, columns_asked), settings, runner)
+        drawn = outer_folds(task, scoring.folds)
         notes = notes_on_folds(task, len(drawn), scoring.allow_seen, runner)
         result = cross_validate(task.learner, task.cohort, drawn, runner)
         evaluation = summarise(replace(task.cohort, notes=notes), result.outcomes, columns_asked, settings.covariates)
@@ -91,15 +94,7 @@ def crossval(
             first = replace(whole_model(result.classifiers[0]), title="The whole model of the first fold")
             figures = study_figures({"": evaluation})
             write_study(
-                outputs,
-                "Cross-validation",
-                task.cohort,
-                evaluation,
-                metrics_table(evaluation),
-                figures,
-                first,
-                methods,
-                listing,
+                outputs, "Cross-validation", evaluation, metrics_table(evaluation), figures, first, methods, listing
             )
-            outputs.remove_stale()
+            outputs.remove(outputs.earlier_files())
     return evaluation

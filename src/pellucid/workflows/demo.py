@@ -19,7 +19,7 @@ from pellucid.workflows.checking import read_data
 from pellucid.workflows.evaluating import evaluate
 from pellucid.workflows.training import train
 from pellucid.writing.names import file_names
-from pellucid.writing.ownership import Outputs
+from pellucid.writing.ownership import LEDGER, Outputs
 
 _SYNTHETIC = "Every image here is synthetic. The figures show that the software works, and say nothing of patients."
 
@@ -55,16 +55,29 @@ def demo(
 ) -> Path:
     """Write data, models and reports into the folder `out`, and return the page to open."""
     given = locals()
-    seed, shared = parsed(Training, given).seed, {**asdict(parsed(Running, given)), "overwrite": overwrite}
+    seed = parsed(Training, given).seed
     outputs = Outputs(as_path(out), "demo", overwrite=overwrite)
     outputs.claim("index.html")
+    with tempfile.TemporaryDirectory() as scratch, outputs:
+        folder = Path(scratch)
+        outputs.write("index.html", _run_demos(folder, seed, asdict(parsed(Running, given))))
+        for path in folder.rglob("*"):
+            if path.is_file() and path.name != LEDGER:
+                outputs.write(path.relative_to(folder).as_posix(), path.read_bytes())
+        outputs.remove(outputs.earlier_files())
+    return outputs.folder / "index.html"
+
+
+def _run_demos(folder: Path, seed: int, running: dict[str, Any]) -> str:
+    """Return the page that leads to them."""
     links = {}
     rows: list[tuple[Cell, ...]] = []
     for name, part in _DEMOS.items():
         log.info(f"{part.title}.")
-        cohort = replace(read_data(_write_data(outputs, f"{name}-data", part, seed)), notes=(_SYNTHETIC,))
-        model = train(cohort, outputs.folder / f"{name}.pellucid", seed=seed, **part.options, **shared)
-        evaluation = evaluate(model, cohort, outputs.folder / name, **shared)
+        sheet = part.write(folder / f"{name}-data", part.count, seed)
+        cohort = replace(read_data(sheet), notes=(_SYNTHETIC,))
+        model = train(cohort, folder / f"{name}.pellucid", seed=seed, **part.options, **running)
+        evaluation = evaluate(model, cohort, folder / name, **running)
         rows.append(
             (part.title, len(evaluation.cases), *(evaluation.metrics[key].value for key in ("auc", "accuracy")))
         )
@@ -72,12 +85,4 @@ def demo(
         examples = {f"A case of {case.label}": f"{name}/cases/{page}.html" for case, page in pages}
         links[part.title] = {**examples, "The evaluation, the whole model and every test case": f"{name}/report.html"}
     results = Table("Results on synthetic test cases", ("Demo", "Cases", "AUC", "Accuracy"), tuple(rows))
-    return outputs.write("index.html", summary_page("Pellucid demo", [_SYNTHETIC], [results], links=links))
-
-
-def _write_data(outputs: Outputs, folder: str, part: _Demo, seed: int) -> Path:
-    with tempfile.TemporaryDirectory() as scratch:
-        sheet = part.write(Path(scratch), part.count, seed)
-        for file in Path(scratch).iterdir():
-            outputs.write(f"{folder}/{file.name}", file.read_bytes())
-    return outputs.folder / folder / sheet.name
+    return summary_page("Pellucid demo", [_SYNTHETIC], [results], links=links)

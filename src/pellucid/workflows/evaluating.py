@@ -1,8 +1,10 @@
 """Scoring a model on test cases."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 
 from pellucid.core.results import Evaluation
+from pellucid.reading.covariates import with_settled_columns
 from pellucid.report.evaluation_page import metrics_table
 from pellucid.report.figures import study_figures
 from pellucid.runtime.running import running
@@ -32,6 +34,8 @@ def evaluate(
     columns: Mapping[str, str] | None = None,
     class_map: Mapping[str, str] | None = None,
     classes: Names = (),
+    missing: Mapping[str, object] | None = None,
+    real: Mapping[str, object] | None = None,
     series: str | int | None = None,
     spacing: str | float | Sequence[float] | None = None,
     override_spacing: bool = False,
@@ -49,8 +53,9 @@ def evaluate(
     given = locals()
     scoring, cohort = parsed(Scoring, given), cohort_from(data, given)
     columns_asked, outputs = subgroup_columns(cohort, scoring.by), claim_evaluation(out, cohort, overwrite)
-    with running(parsed(Running, given)) as runner:
+    with running(parsed(Running, given)) as runner, outputs or nullcontext():
         cohort = cases_to_score(model, cohort, runner, scoring.allow_seen)
+        cohort = with_settled_columns(cohort, columns_asked)
         outcomes = list(model.classifier.predict(cohort.cases, runner))
         evaluation = summarise(cohort, outcomes, columns_asked, model.classifier.sheet_columns)
         judges = [model.classifier] * len(evaluation.cases)
@@ -69,7 +74,6 @@ def evaluate(
             write_study(
                 outputs,
                 "Evaluation",
-                cohort,
                 evaluation,
                 metrics_table(evaluation),
                 figures,
@@ -78,5 +82,5 @@ def evaluate(
                 listing,
                 card,
             )
-            outputs.remove_stale()
+            outputs.remove(outputs.earlier_files())
     return evaluation

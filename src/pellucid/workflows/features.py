@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.core.cases import Case, Cohort, Failure
-from pellucid.core.errors import UsageError
+from pellucid.core.errors import InputError, UsageError
 from pellucid.evidence.contours.gauge import ContourGauge
 from pellucid.evidence.measurements.gauge import MeasurementGauge
 from pellucid.evidence.observing import observe
-from pellucid.evidence.scans.forms import ScanForm
+from pellucid.evidence.outlines import require_one_lesion
+from pellucid.evidence.scans.forms import INVERTED, ScanForm
 from pellucid.evidence.scans.gauge import Gauge, form_of
 from pellucid.report.data import number_lines
 from pellucid.runtime.runner import Measurement
@@ -20,7 +21,7 @@ from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
 from pellucid.workflows.arguments import Input, Location, Names, Triple, as_path, cohort_from_inputs, public
-from pellucid.writing.ownership import claim_file
+from pellucid.writing.ownership import claim_file, replaces_results
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,8 @@ def features(
     columns: Mapping[str, str] | None = None,
     class_map: Mapping[str, str] | None = None,
     classes: Names = (),
+    missing: Mapping[str, object] | None = None,
+    real: Mapping[str, object] | None = None,
     series: str | int | None = None,
     spacing: str | float | Sequence[float] | None = None,
     override_spacing: bool = False,
@@ -70,7 +73,7 @@ def features(
             _unless_refused(gauges[0], case, outcome) for case, outcome in zip(cohort.cases, found, strict=True)
         ]
     table = _tabulated(gauges, cohort, outcomes)
-    if write:
+    if write and out and replaces_results(as_path(out), outcomes):
         write(number_lines(table.ids, table.columns, table.values, table.notes))
     return table
 
@@ -89,12 +92,19 @@ def _gauges(settings: Training) -> list[Gauge]:
 def _unless_refused(gauge: Gauge, case: Case, outcome: list[Measurement] | Failure) -> list[Measurement] | Failure:
     if isinstance(outcome, Failure):
         return outcome
-    objection = gauge.objection(form_of(outcome[0]))
+    form = form_of(outcome[0])
+    objection = INVERTED if any(form_of(item).inverted for item in outcome) else gauge.objection(form)
     if not objection and not outcome[0].arrays["values"].size:
         objection = (
             "it has no mask and shows no lungs, so there is nothing to measure. Give --mask, or a 'mask' column."
         )
-    return Failure(case.id, f"{case.path}: {objection}") if objection else outcome
+    try:
+        if objection:
+            raise InputError(f"{case.path}: {objection}")
+        require_one_lesion(case, outcome[0])
+    except InputError as error:
+        return Failure.of(case, error)
+    return outcome
 
 
 def _tabulated(

@@ -3,16 +3,21 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from pellucid.core.cases import Cohort, Split
 from pellucid.core.classes import find_name
 from pellucid.core.errors import InputError, UsageError
+from pellucid.reading.covariates import with_settled_columns
 from pellucid.runtime.runner import Runner
+from pellucid.validation.calibration import check_positives
+from pellucid.validation.folds import Fold, grouped_folds
 from pellucid.validation.identity import PATIENTS_UNKNOWN, Identities
 from pellucid.validation.inspection import inspect_cases, readable
-from pellucid.validation.overlap import judge_overlap, overlap
+from pellucid.validation.overlap import find_overlap, judge_overlap
 from pellucid.validation.problems import label_problems, refuse, split_problems
 from pellucid.validation.roster import Roster
-from pellucid.workflows.covariates import require_columns, with_plain_numbers
+from pellucid.workflows.covariates import require_columns
 from pellucid.workflows.model import Model
 from pellucid.workflows.training import Task
 
@@ -31,7 +36,7 @@ def beyond_training(task: Task, cohort: Cohort, runner: Runner, allow_seen: bool
     """As `cases_to_score`, for models that are yet to be fitted to the task."""
     covariates = task.learner.settings.covariates
     require_columns(cohort, covariates, {})
-    cohort = _in_classes(task.cohort.classes, with_plain_numbers(cohort, covariates))
+    cohort = _in_classes(task.cohort.classes, with_settled_columns(cohort, covariates))
     return _held_out(cohort, task.rosters, (), runner, allow_seen)
 
 
@@ -41,13 +46,32 @@ def _held_out(
     seen = readable(inspect_cases(test.cases, runner))
     identities = Identities.of(test, seen)
     refuse([*label_problems(test, seen, identities), *problems])
-    shared = overlap(rosters, test, seen, identities.patient_keys, runner)
+    shared = find_overlap(rosters, test.cases, seen, identities.patient_keys, runner)
     notes = [*test.notes, *judge_overlap("The model", shared, allow_seen)]
     if not any(identities.patient_keys):
         notes.append(PATIENTS_UNKNOWN)
     elif not rosters[0].patient_buckets:
         notes.append("The model does not know its training patients, so these could not be checked against them.")
     return replace(identities.joined(test), notes=tuple(notes))
+
+
+def outer_folds(task: Task, count: int) -> list[Fold]:
+    """The folds of a cross-validation. Each fit holds out folds of its own, so a class needs more than for one."""
+    cohort = task.cohort
+    settings = task.learner.settings
+    folds = grouped_folds(cohort, count, settings.seed)
+    for label, name in enumerate(cohort.classes):
+        members = np.flatnonzero(cohort.targets == label)
+        fitted = [np.intersect1d(members, rows) for rows, _ in folds]
+        if min(len(set(cohort.groups[rows])) for rows in fitted) < 2:
+            raise InputError(
+                f"Class '{name}' has {len(set(cohort.groups[members]))} patients, which is too few to cross-validate "
+                f"in {count} folds: each model needs two to learn from, beside those that it is scored on. Add "
+                "patients of that class, give more --folds, or leave it out with --classes."
+            )
+        if label == 1 and settings.sensitivity is not None:
+            check_positives(min(map(len, fitted)), settings.sensitivity, of_all=len(members))
+    return folds
 
 
 def folds_in_words(count: int) -> str:

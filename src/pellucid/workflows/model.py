@@ -1,7 +1,9 @@
 """A trained model, as a user holds it."""
 
+import operator
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +20,10 @@ from pellucid.model.file import model_bytes, read_model
 from pellucid.model.heads import LinearHead
 from pellucid.model.provenance import Provenance
 from pellucid.model.tables import whole_model
+from pellucid.reading.covariates import with_settled_columns
 from pellucid.report.case_list import case_list, listings
 from pellucid.report.data import prediction_table, to_csv
-from pellucid.report.pages import summary_page
+from pellucid.report.pages import failure_lines, summary_page
 from pellucid.runtime.runner import Runner
 from pellucid.runtime.running import running
 from pellucid.settings.commands import Explaining, Scoring
@@ -38,15 +41,14 @@ from pellucid.workflows.arguments import (
     cohort_from,
     cohort_from_inputs,
     public,
-    without_folders,
 )
-from pellucid.workflows.case_files import FIRST_FILE, Order, write_case_files
+from pellucid.workflows.case_files import FIRST_FILE, Order, stem_of, write_case_files
 from pellucid.workflows.case_report import CaseReport
-from pellucid.workflows.covariates import require_columns, subgroup_columns, with_given_values, with_plain_numbers
+from pellucid.workflows.covariates import require_columns, subgroup_columns, with_given_values
 from pellucid.workflows.similar import Archive
 from pellucid.writing.container import claim_container
 from pellucid.writing.names import file_names
-from pellucid.writing.ownership import Outputs, claim_file
+from pellucid.writing.ownership import Outputs, claim_file, replaces_results
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,6 +102,8 @@ class Model:
         columns: Mapping[str, str] | None = None,
         class_map: Mapping[str, str] | None = None,
         classes: Names = (),
+        missing: Mapping[str, object] | None = None,
+        real: Mapping[str, object] | None = None,
         series: str | int | None = None,
         spacing: str | float | Sequence[float] | None = None,
         override_spacing: bool = False,
@@ -123,7 +127,7 @@ class Model:
                 outcome if isinstance(outcome, Failure) else CaseReport.of(outcome, files)
                 for outcome in self.classifier.predict(cohort.cases, runner)
             ]
-        if write:
+        if write and out and replaces_results(as_path(out), outcomes):
             write(to_csv(prediction_table(outcomes, self.classes)))
         return outcomes
 
@@ -140,6 +144,8 @@ class Model:
         columns: Mapping[str, str] | None = None,
         class_map: Mapping[str, str] | None = None,
         classes: Names = (),
+        missing: Mapping[str, object] | None = None,
+        real: Mapping[str, object] | None = None,
         series: str | int | None = None,
         spacing: str | float | Sequence[float] | None = None,
         override_spacing: bool = False,
@@ -154,7 +160,7 @@ class Model:
     ) -> CaseReport:
         """One case with its picture: a lone `image`, or one case of a data set."""
         given = locals()
-        cohort = with_plain_numbers(cohort_from_inputs([image], given), self.classifier.sheet_columns)
+        cohort = self._settled(cohort_from_inputs([image], given))
         (chosen,) = self.with_covariates(_one_case(cohort, parsed(Explaining, given).case), given).cases
         with running(parsed(Running, given)) as runner:
             subject = Subject(self.classifier.with_own_rois(chosen), runner.jobs, runner.device)
@@ -177,6 +183,8 @@ class Model:
         columns: Mapping[str, str] | None = None,
         class_map: Mapping[str, str] | None = None,
         classes: Names = (),
+        missing: Mapping[str, object] | None = None,
+        real: Mapping[str, object] | None = None,
         series: str | int | None = None,
         spacing: str | float | Sequence[float] | None = None,
         override_spacing: bool = False,
@@ -199,16 +207,18 @@ class Model:
         pages = {row: FIRST_FILE[kind].format(stem) for row, stem in enumerate(stems)}
         outputs = Outputs(as_path(out), "set of explanations", cohort.files, overwrite)
         outputs.claim("index.html", *pages.values())
-        with running(parsed(Running, given)) as runner:
+        with running(parsed(Running, given)) as runner, outputs:
             archive = self._archive(similar, given, runner)
             placed = listings(pages, labels, "index.html")
             orders = [
                 Order(self.classifier, item, stems[row], placed[row], kind) for row, item in enumerate(cohort.cases)
             ]
             outcomes = write_case_files(orders, outputs, runner, archive)
-        outputs.write("index.html", self._index(cohort, outcomes, pages, groups))
-        if case is None:
-            outputs.remove_stale()
+            earlier = outputs.earlier_files()
+            redone = {stem for stem, outcome in zip(stems, outcomes, strict=True) if isinstance(outcome, Explanation)}
+            outputs.remove(name for name in earlier if stem_of(name, kind) in redone)
+            if replaces_results(outputs.folder / "index.html", outcomes):
+                outputs.write("index.html", self._index(cohort, outcomes, pages, groups, earlier))
         return outcomes
 
     @public(Writing)
@@ -237,13 +247,16 @@ class Model:
         outcomes: Sequence[Explanation | Failure],
         pages: Mapping[int, str],
         groups: Mapping[str, Sequence[str]],
+        earlier: Sequence[str],
     ) -> str:
         decided = {row: item for row, item in enumerate(outcomes) if isinstance(item, Explanation)}
-        failed = [
-            f"{item.id} failed: {without_folders(item.reason, cohort)}"
-            for item in outcomes
-            if isinstance(item, Failure)
-        ]
+        endings = tuple(name.removeprefix("{}") for name in FIRST_FILE.values())
+        kept = {
+            name: name
+            for name in earlier
+            if name.endswith(endings) and name != "index.html" and not name.endswith("/explanation.json")
+        }
+        links = {"From earlier runs, perhaps by another model": kept} if kept else {}
         listing = decided and case_list(
             "Cases",
             list(decided.values()),
@@ -252,7 +265,9 @@ class Model:
             dict(enumerate(pages[row] for row in decided)),
             {column: [names[row] for row in decided] for column, names in groups.items()},
         )
-        return summary_page("Case reports", failed, model=self.classifier.card, listing=listing)
+        return summary_page(
+            "Case reports", failure_lines(outcomes), links=links, model=self.classifier.card, listing=listing
+        )
 
     def _archive(self, data: Data | None, given: Given, runner: Runner) -> Archive | None:
         """Its sheet is read with the same options as the input, but for those of a lone case."""
@@ -265,7 +280,14 @@ class Model:
         """The cohort with the cells that this model reads made ready."""
         names, values = self.classifier.sheet_columns, parsed(LoneCovariates, given).set
         require_columns(cohort, names, values)
-        return with_given_values(with_plain_numbers(cohort, names), names, values)
+        return self._settled(with_given_values(cohort, names, values))
+
+    def _settled(self, cohort: Cohort) -> Cohort:
+        """What the user said of doubtful values in training still holds."""
+        cohort = replace(
+            cohort, codes=reduce(operator.or_, [*(item.codes for item in self.classifier.sources), cohort.codes])
+        )
+        return with_settled_columns(cohort, self.classifier.sheet_columns)
 
     @property
     def _lone_source(self) -> Source:

@@ -23,17 +23,7 @@ from pellucid.settings.fields import parsed
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
-from pellucid.workflows.arguments import (
-    Data,
-    Location,
-    Names,
-    Triple,
-    as_path,
-    cohort_from,
-    log,
-    public,
-    without_folders,
-)
+from pellucid.workflows.arguments import Data, Location, Names, Triple, as_path, cohort_from, log, public
 from pellucid.writing.ownership import Outputs
 
 
@@ -55,6 +45,8 @@ def reproduce(
     columns: Mapping[str, str] | None = None,
     class_map: Mapping[str, str] | None = None,
     classes: Names = (),
+    missing: Mapping[str, object] | None = None,
+    real: Mapping[str, object] | None = None,
     series: str | int | None = None,
     spacing: str | float | Sequence[float] | None = None,
     override_spacing: bool = False,
@@ -95,19 +87,21 @@ def reproduce(
         # Runs on the same images go together, while their features are in the cache.
         pending.sort(key=lambda run: (getattr(run, "backbone", ""), getattr(run, "input", "")))
         work = partial(_attempt, store.cohorts, runner.alone() if runner.remote else runner)
-        reasons = {}
+        errors = {}
         for run, result in zip(pending, runner.in_turn().map(work, pending, "Runs"), strict=True):
-            if isinstance(result, str):
-                reasons[run] = without_folders(result, cohorts[run.data])
+            if isinstance(result, PellucidError):
+                errors[run] = result
             else:
                 store.keep(run, result)
-    for reason in dict.fromkeys(reasons.values()):
-        log.warning(f"Some cells were not run. {reason}")
+    for message in dict.fromkeys(map(str, errors.values())):
+        log.warning(f"Some cells were not run. {message}")
+    reasons = {run: _for_page(error) for run, error in errors.items()}
     rows = tuple(table_row(cell, store, reasons) for cell in cells)
     headings = (*cells[0].place, "ours", "deviation", "paper", "seeds", "schedule", "status")
     result_table = Table(layout.title, headings, rows, " ".join([layout.note, *best_gammas(table, rows)]))
-    outputs.write(f"{table}.csv", to_csv(result_table))
-    outputs.write(f"{table}.html", summary_page("A paper's table, reproduced", tables=[result_table]))
+    with outputs:
+        outputs.write(f"{table}.csv", to_csv(result_table))
+        outputs.write(f"{table}.html", summary_page("A paper's table, reproduced", tables=[result_table]))
     return result_table
 
 
@@ -144,8 +138,13 @@ def _skin_sets(data: Data, reading: ReadOptions, masks: Path | None) -> dict[str
     return {name: finished(cohort, reading).for_preset("paper") for name, cohort in found.items()}
 
 
-def _attempt(cohorts: Mapping[str, Cohort], runner: Runner, run: Run) -> Result | str:
+def _attempt(cohorts: Mapping[str, Cohort], runner: Runner, run: Run) -> Result | PellucidError:
     try:
         return run.execute(cohorts[run.data], runner)
     except PellucidError as error:
-        return str(error)
+        return error
+
+
+def _for_page(error: PellucidError) -> str:
+    """The message of an error in the data names files."""
+    return f"A case failed: {error.kind}." if isinstance(error, InputError) else str(error)

@@ -31,6 +31,8 @@ def train_segmenter(
     columns: Mapping[str, str] | None = None,
     class_map: Mapping[str, str] | None = None,
     classes: Names = (),
+    missing: Mapping[str, object] | None = None,
+    real: Mapping[str, object] | None = None,
     series: str | int | None = None,
     spacing: str | float | Sequence[float] | None = None,
     override_spacing: bool = False,

@@ -13,7 +13,9 @@ from pellucid.core.cases import Case, Failure
 from pellucid.core.errors import InputError
 from pellucid.core.extras import require_extra
 from pellucid.core.images import Photo, Volume
+from pellucid.evidence.scans.forms import INVERTED
 from pellucid.evidence.scans.lungs.finding import find_lungs
+from pellucid.evidence.scans.lungs.survey import is_inverted
 from pellucid.reading.images import read_image, read_photo
 from pellucid.reading.paths import PICTURE_ENDINGS, ends_with
 from pellucid.runtime.running import running
@@ -38,6 +40,8 @@ def segment(
     columns: Mapping[str, str] | None = None,
     class_map: Mapping[str, str] | None = None,
     classes: Names = (),
+    missing: Mapping[str, object] | None = None,
+    real: Mapping[str, object] | None = None,
     series: str | int | None = None,
     spacing: str | float | Sequence[float] | None = None,
     override_spacing: bool = False,
@@ -61,7 +65,7 @@ def segment(
     outputs = Outputs(as_path(out), "mask", cohort.files, overwrite)
     for name, case in zip(names, cohort.cases, strict=True):
         outputs.claim(f"{name}.png" if ends_with(case.path, PICTURE_ENDINGS) else f"{name}.nii.gz")
-    with running(parsed(Running, given)) as runner:
+    with running(parsed(Running, given)) as runner, outputs:
         work = partial(_mask_file, own, 1 if runner.remote else runner.jobs, runner.device)
         return [
             mask if isinstance(mask, Failure) else outputs.write(name + mask[0], mask[1])
@@ -82,6 +86,8 @@ def _mask_file(segmenter: tuple[Path | None, object], jobs: int, device: str, ca
     """Its ending and its content."""
     image = read_image(case)
     if isinstance(image, Volume):
+        if is_inverted(image):
+            raise InputError(f"{case.path}: {INVERTED}")
         if lungs := find_lungs(image, jobs):
             return ".nii.gz", label_map_bytes(lungs.labels, image.geometry)
         if not ends_with(case.path, PICTURE_ENDINGS):

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-from pellucid.core.cases import Cohort, Failure
 from pellucid.core.explanation import ModelCard
 from pellucid.core.results import Evaluation
 from pellucid.core.tables import Table
@@ -18,7 +16,6 @@ from pellucid.report.data import to_csv
 from pellucid.report.evaluation_page import confusion_table, study_page
 from pellucid.report.figures import Figure
 from pellucid.report.methods import Methods
-from pellucid.workflows.arguments import without_folders
 from pellucid.writing.names import file_names
 from pellucid.writing.ownership import Outputs
 
@@ -58,7 +55,6 @@ def methods_of(classifier: Classifier, options: Mapping[str, Any], training: str
 def write_study(
     outputs: Outputs,
     title: str,
-    cohort: Cohort,
     evaluation: Evaluation,
     first: Table,
     figures: Sequence[Figure],
@@ -81,8 +77,5 @@ def write_study(
         outputs.write(f"{folder}tables/{name}.csv", to_csv(table))
     paragraph = methods.paragraph(evaluation)
     outputs.write(f"{folder}methods.txt", paragraph + "\n")
-    failures = tuple(Failure(item.id, without_folders(item.reason, cohort)) for item in evaluation.failures)
-    page = study_page(
-        title, replace(evaluation, failures=failures), first, figures, tables, paragraph, checklist, listing, model
-    )
+    page = study_page(title, evaluation, first, figures, tables, paragraph, checklist, listing, model)
     outputs.write(f"{folder}report.html", page)

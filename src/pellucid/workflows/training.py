@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pellucid.core.cases import Cohort, Split
+from pellucid.core.cases import Case, Cohort, Split
 from pellucid.core.classes import order_classes
 from pellucid.core.errors import UsageError
 from pellucid.evidence.concepts.shipped import SHIPPED_READERS
@@ -15,6 +15,7 @@ from pellucid.model.learner import ModelLearner
 from pellucid.model.planning import plan_model
 from pellucid.model.provenance import Provenance
 from pellucid.reading.corrections import correction_files, read_corrections, with_corrections
+from pellucid.reading.covariates import with_settled_columns
 from pellucid.reading.paths import PICTURE_ENDINGS, ends_with
 from pellucid.runtime.runner import Runner
 from pellucid.runtime.running import running
@@ -25,11 +26,10 @@ from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
 from pellucid.validation.checks import check_cohort
 from pellucid.validation.inspection import PHOTOGRAPH, Inspection
-from pellucid.validation.overlap import overlap
+from pellucid.validation.overlap import Overlap, find_overlap
 from pellucid.validation.problems import refuse
 from pellucid.validation.roster import Roster
 from pellucid.workflows.arguments import Data, Location, Names, Triple, as_path, cohort_from, log, public
-from pellucid.workflows.covariates import with_plain_numbers
 from pellucid.workflows.model import Model
 from pellucid.writing.container import claim_container
 
@@ -43,19 +43,20 @@ class Task:
     patient_keys: list[tuple[str, ...]]
     photographs: bool
     learner: ModelLearner
+    as_listed: Sequence[Case]  # with the sheet's own patients
 
     @property
     def rosters(self) -> tuple[Roster, ...]:
         """Of these cases, and then of those that a borrowed reader was trained on."""
         return Roster.of(self.seen, (key for keys in self.patient_keys for key in keys)), *self.learner.rosters
 
-    def lender_overlap(self, runner: Runner) -> str:
-        """What of these cases the reader of --concepts-from was trained on, or nothing."""
-        return overlap(self.learner.rosters, self.cohort, dict(enumerate(self.seen)), self.patient_keys, runner)
+    def lender_overlap(self, runner: Runner) -> Overlap | None:
+        """What of these cases the reader of --concepts-from was trained on."""
+        return find_overlap(self.learner.rosters, self.as_listed, dict(enumerate(self.seen)), self.patient_keys, runner)
 
 
 def plan_task(cohort: Cohort, settings: Training, runner: Runner, corrections: Sequence[Path] = ()) -> Task:
-    cohort = with_plain_numbers(cohort.for_preset(settings.preset), settings.covariates)
+    cohort = with_settled_columns(cohort.for_preset(settings.preset), settings.covariates)
     lender = _lender(settings.concepts_from)
     if corrections:
         cohort, lender = _corrected(cohort, lender, corrections)
@@ -82,7 +83,8 @@ def plan_task(cohort: Cohort, settings: Training, runner: Runner, corrections: S
         log.warning(f"Warning: {warning}")
     if len(classes) == 2:
         log.info(f"The positive class is '{classes[1]}'.")
-    return Task(training, seen, [checked.identities.patient_keys[row] for row in rows], photographs, learner)
+    patient_keys = [checked.identities.patient_keys[row] for row in rows]
+    return Task(training, seen, patient_keys, photographs, learner, cohort.take(rows).cases)
 
 
 def _corrected(cohort: Cohort, lender: Lender | None, files: Sequence[Path]) -> tuple[Cohort, Lender | None]:
@@ -129,6 +131,8 @@ def train(
     columns: Mapping[str, str] | None = None,
     class_map: Mapping[str, str] | None = None,
     classes: Names = (),
+    missing: Mapping[str, object] | None = None,
+    real: Mapping[str, object] | None = None,
     series: str | int | None = None,
     spacing: str | float | Sequence[float] | None = None,
     override_spacing: bool = False,
@@ -152,7 +156,9 @@ def train(
     with running(parsed(Running, given)) as runner:
         task = plan_task(cohort, settings, runner, corrected)
         if shared := task.lender_overlap(runner):
-            log.info(f"The reader of --concepts-from {shared}, so it reads them better than it will read new ones.")
+            log.info(
+                f"The reader of --concepts-from {shared.extent}, so it reads them better than it will read new ones."
+            )
         classifier = task.learner.fit(task.cohort, runner)
     if out is not None:
         classifier = replace(classifier, card=replace(classifier.card, name=as_path(out).stem))

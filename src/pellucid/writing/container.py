@@ -19,7 +19,7 @@ from safetensors.numpy import save
 from pellucid.core.errors import ModelFileError
 from pellucid.writing.ownership import Content, claim_file
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _KEY = "pellucid"
 
 
@@ -55,9 +55,11 @@ def claim_container(path: Path, purpose: str, inputs: Iterable[Path], overwrite:
 
     def recognise(found: Path) -> bool:
         try:
-            return (read_stored(found).method == "segmenter") == (purpose == "segmenter")
+            stored = read_stored(found)
         except ModelFileError:
             return False
+        # Release 0.1.0's models cannot be trained again as they were.
+        return stored.format_version > 1 and (stored.method == "segmenter") == (purpose == "segmenter")
 
     return claim_file(path, purpose, (), inputs, overwrite, recognise)
 

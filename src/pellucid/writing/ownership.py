@@ -8,12 +8,14 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
+from pellucid.core.cases import Failure
 from pellucid.core.errors import UsageError
-from pellucid.writing.atomic import replacing
+from pellucid.writing.staging import Stage, recover_killed_runs
 
 LEDGER = ".pellucid-written"
 _WORKING_FILE = re.compile(
@@ -29,7 +31,10 @@ def working_files(folder: Path) -> list[Path]:
 
 
 class Outputs:
-    """The files that one command writes into one folder. Whatever cannot be written is refused now, by `claim`."""
+    """The files that one command writes into one folder. Whatever cannot be written is refused now, by `claim`.
+
+    Files are written inside a `with` block, and all appear when it ends. If it raises, the folder stays as it was.
+    """
 
     def __init__(
         self,
@@ -43,11 +48,28 @@ class Outputs:
         nearest = next(place for place in (folder.absolute(), *folder.absolute().parents) if place.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
             raise UsageError(f"{folder}: cannot be written to, as {nearest} is not a writable folder. Choose another.")
+        recover_killed_runs(folder)
         self.folder = folder
-        self._purpose, self._overwrite, self._recognise = purpose, overwrite, recognise
-        self._inputs, self._input_identities = list(inputs), set[tuple[int, int] | None]()
+        self._purpose = purpose
+        self._overwrite = overwrite
+        self._recognise = recognise
+        self._inputs = list(inputs)
+        self._input_identities: set[tuple[int, int] | None] = set()
         self._ledger = set() if recognise else self._read_ledger()
-        self._written: set[str] = set()
+        self._stage = Stage(folder)
+        self._written: dict[str, str] = {}  # each file's checksum
+        self._removed: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        try:
+            if error_type is None and self._written:
+                self._commit()
+        finally:
+            self._stage.discard()
+            self._written.clear()
 
     def claim(self, *names: str) -> None:
         for path in (self.folder / name for name in names):
@@ -65,34 +87,39 @@ class Outputs:
                 )
 
     def write(self, name: str, content: Content) -> Path:
+        """Return the path that the file will have."""
         self.claim(name)
-        path, digest = self.folder / name, hashlib.sha256()
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as partial:
-                with partial.open("wb") as file:
-                    for piece in [content] if isinstance(content, bytes | str) else content:
-                        data = piece if isinstance(piece, bytes) else piece.encode("utf-8", "replace")
-                        file.write(data)
-                        digest.update(data)
-                # Before the move, so that the file is known as ours whenever the process dies.
-                self._record((self._purpose, name, digest.hexdigest()))
-        except OSError as error:
-            raise UsageError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
-        self._written.add(name)
-        return path
+        digest = hashlib.sha256()
+        with _writing(self.folder / name), self._stage.path(name).open("wb") as file:
+            for piece in [content] if isinstance(content, bytes | str) else content:
+                data = piece if isinstance(piece, bytes) else piece.encode("utf-8", "replace")
+                file.write(data)
+                digest.update(data)
+            file.flush()
+            os.fsync(file.fileno())
+        self._written[name] = digest.hexdigest()
+        return self.folder / name
 
-    def remove_stale(self) -> None:
-        """Delete what earlier runs wrote for this purpose and this one has not, as it would contradict the new."""
-        for name in {name for purpose, name, _ in self._ledger if purpose == self._purpose} - self._written:
-            path = self.folder / name
-            # A ledger is a file like any other, so it is not trusted to stay within its folder.
-            inside = path.resolve().is_relative_to(self.folder.resolve())
-            if inside and path.is_file() and self._is_ours(path) and not self._is_input(path):
-                path.unlink()
-        kept = sorted(entry for entry in self._read_ledger() if (self.folder / entry[1]).exists())
-        with replacing(self.folder / LEDGER) as partial:
-            partial.write_text("".join(map(_ledger_line, kept)), encoding="ascii")
+    def earlier_files(self) -> list[str]:
+        """What earlier runs wrote here for this purpose, where nobody has changed it and this run has not."""
+        names = {name for purpose, name, _ in self._ledger if purpose == self._purpose}
+        return sorted(name for name in names - self._written.keys() if self._is_removable(self.folder / name))
+
+    def remove(self, names: Iterable[str]) -> None:
+        """Of `earlier_files`, those that would contradict the new ones."""
+        self._removed += names
+
+    def _commit(self) -> None:
+        self.claim(*self._written)
+        with _writing(self.folder):
+            # Before the move, so that each file is known as ours whenever the process dies.
+            self._record()
+            self._stage.commit(self._removed)
+
+    def _is_removable(self, path: Path) -> bool:
+        # A ledger is a file like any other, so it is not trusted to stay within its folder.
+        inside = path.resolve().is_relative_to(self.folder.resolve())
+        return inside and path.is_file() and self._is_ours(path) and not self._is_input(path)
 
     def _is_ours(self, path: Path) -> bool:
         if self._recognise:
@@ -114,12 +141,21 @@ class Outputs:
                     entries.add((purpose, name, digest))
         return entries
 
-    def _record(self, entry: tuple[str, str, str]) -> None:
+    def _record(self) -> None:
         """By appending, so that runs which share a folder need no lock."""
-        if not self._recognise and entry not in self._ledger:
-            self._ledger.add(entry)
+        entries = {(self._purpose, name, digest) for name, digest in self._written.items()} - self._ledger
+        if entries and not self._recognise:
+            self._ledger |= entries
             with (self.folder / LEDGER).open("a", encoding="ascii") as file:
-                file.write(_ledger_line(entry))
+                file.writelines(json.dumps(entry) + "\n" for entry in sorted(entries))
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
 
 
 def claim_file(
@@ -135,11 +171,17 @@ def claim_file(
         raise UsageError(f"{path}: this output is written as {' or '.join(endings)}. Give it that ending.")
     outputs = Outputs(path.parent, purpose, inputs, overwrite, recognise)
     outputs.claim(path.name)
-    return lambda content: outputs.write(path.name, content)
+
+    def write(content: Content) -> Path:
+        with outputs:
+            return outputs.write(path.name, content)
+
+    return write
 
 
-def _ledger_line(entry: tuple[str, str, str]) -> str:
-    return json.dumps(entry) + "\n"
+def replaces_results(path: Path, outcomes: Iterable[object]) -> bool:
+    """Whether to write a run's table or index. One in which every case failed never replaces an earlier one."""
+    return not path.exists() or not all(isinstance(outcome, Failure) for outcome in outcomes)
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -102,7 +102,7 @@ def leak(
         return too_few("leak", title, count, figures, table)
 
     def beats(one: str, other: str) -> bool:
-        found = auc_gain(outcomes[one], outcomes[other], cohort.groups, seed)
+        found = auc_gain(outcomes[one], outcomes[other], cohort.groups)
         return (found.value or 0) >= _NOTABLE_AUC_GAIN and (found.low or 0) > 0
 
     soft, hard, true = (scores[f"{name} concepts"]["auc"] for name in readings)

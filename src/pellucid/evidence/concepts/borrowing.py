@@ -24,11 +24,11 @@ class BorrowedConcepts(SourceLearner):
     options = ("concepts_from",)
 
     @classmethod
-    def of(cls, lender: Lender, cohort: Cohort) -> "BorrowedConcepts":
+    def of(cls, lender: Lender) -> "BorrowedConcepts":
         readers = [source for source in lender.sources if any(variable.rated for variable in source.variables)]
         if not readers:
             raise UsageError("--concepts-from: that model reads no concepts. Name one that was trained with some.")
-        return cls(readers[0].for_cohort(cohort), lender.rosters, lender.overruled)
+        return cls(readers[0], lender.rosters, lender.overruled)
 
     @property
     def observer(self) -> Observer:

@@ -7,7 +7,6 @@ from pellucid.core.extras import require_extra
 from pellucid.evidence.concepts.borrowing import BorrowedConcepts
 from pellucid.evidence.registry import EvidenceKind, Request
 from pellucid.evidence.skin.network import NAME
-from pellucid.evidence.skin.view import masks_serve
 from pellucid.evidence.source import Source, SourceLearner
 from pellucid.writing.container import Stored
 
@@ -17,7 +16,7 @@ _log = logging.getLogger(__name__)
 
 def propose(request: Request) -> SourceLearner | None:
     if request.lender is not None:
-        return BorrowedConcepts.of(request.lender, request.cohort)
+        return BorrowedConcepts.of(request.lender)
     if not request.cohort.concepts:
         if request.by_name:
             raise InputError("Concepts need labels. Add 'concept:NAME' columns to the sheet, or give --concepts-from.")
@@ -51,9 +50,7 @@ def _on_dermoscopy(request: Request) -> SourceLearner:
         purpose = f"The default model of photographs reads {LARGER_BACKBONE} too, and so"
         require_extra("concepts", purpose, otherwise="Or give --backbone dermoscopy to do without.")
     beside = tuple(name for name in asked or [LARGER_BACKBONE] if name != NAME)
-    return DermoscopyLearner(
-        looking_with(beside, masks_serve(cohort)), beside, any(case.outlines for case in cohort.cases)
-    )
+    return DermoscopyLearner(looking_with(beside), beside, any(case.outlines for case in cohort.cases))
 
 
 def restore(stored: Stored) -> Source:

@@ -12,7 +12,9 @@ from pellucid.core.variables import Variable
 from pellucid.core.wording import lower_first
 from pellucid.evidence.contours.features import FeatureSet
 from pellucid.evidence.contours.paper.features import PaperFeatures
+from pellucid.evidence.contours.tissue.catalogue import TISSUE_FILTERS
 from pellucid.evidence.contours.tissue.features import TissueFeatures
+from pellucid.evidence.scans.clipping import Clipping
 from pellucid.evidence.scans.forms import ScanForm
 from pellucid.evidence.scans.gauge import Gauge
 from pellucid.evidence.scans.view import Region, View, threshold_view
@@ -66,6 +68,11 @@ class ContourGauge(Gauge):
 
     def measure(self, view: View, jobs: int) -> np.ndarray:
         return np.concatenate([self.features.measure(view.volume, inside, jobs) for inside in _parts(view)])
+
+    def is_hidden(self, name: str, clipping: Clipping) -> bool:
+        levels = {entry.name: entry.cut for entry in TISSUE_FILTERS[1:] if not entry.plane}
+        level = levels.get(name.split(".")[-2]) if self.preset != "paper" else None
+        return level is not None and clipping.hides(level)
 
     def locate(self, view: View, names: Sequence[str], jobs: int, every_slice: bool) -> Mapping[str, Drawing]:
         position = {variable.name: at for at, variable in enumerate(self.variables(self.form(view)))}

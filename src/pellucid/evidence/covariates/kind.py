@@ -8,12 +8,15 @@ import numpy as np
 
 from pellucid.core.cases import Cohort
 from pellucid.core.classes import find_concept, folded
+from pellucid.core.codes import Codes
 from pellucid.core.errors import InputError, UsageError
-from pellucid.core.numbers import column_numbers, holds_numbers, is_missing
+from pellucid.core.numbers import column_numbers, column_unit, holds_numbers
 from pellucid.core.variables import Kind, Variable
 from pellucid.evidence.covariates.source import Covariates, cell_of
 from pellucid.evidence.registry import EvidenceKind, Request
 from pellucid.evidence.source import Fitted, SourceLearner
+from pellucid.reading.cell_values import has_pluses
+from pellucid.reading.concept_columns import ordered_levels
 from pellucid.runtime.runner import Measurement, Runner
 from pellucid.validation.folds import Fold
 
@@ -33,28 +36,33 @@ class CovariateLearner(SourceLearner):
         variables, usual = [], {}
         for name in self.names:
             texts = [cell_of(case, name) for case in cohort.cases]
-            if holds_numbers(texts):
-                low, high = np.nanquantile(column_numbers(name, texts), [0.1, 0.9]).tolist()
+            if _is_numeric(texts):
+                values = column_numbers(name, texts)
+                low, high = np.nanquantile(values, [0.1, 0.9]).tolist()
                 usual[name] = (low, high)
-                variables.append(Variable(name, "covariates", always_listed=True))
+                variables.append(Variable(name, "covariates", unit=column_unit(texts), always_listed=True))
             else:
                 variables.append(Variable(name, "covariates", Kind.CATEGORY, levels=_levels(texts), always_listed=True))
-        source = Covariates(tuple(variables), usual)
+        # A later sheet may have dashes and no pluses to show that they are a level.
+        dashes = Codes(real={variable.name: ("-",) for variable in variables if "-" in variable.levels})
+        source = Covariates(tuple(variables), usual, dashes | cohort.codes.of_columns(list(self.names)))
         return Fitted(source, np.array([source.read(case, Measurement({})).values for case in cohort.cases]))
 
 
+def _is_numeric(texts: Sequence[str]) -> bool:
+    return holds_numbers(texts) and not has_pluses(texts)
+
+
 def _levels(texts: Sequence[str]) -> tuple[str, ...]:
-    known = [text for text in texts if not is_missing(text)]
-    spellings = {folded(text): text for text, _ in reversed(Counter(known).most_common())}
-    counts = Counter(map(folded, known))
-    return tuple(spellings[level] for level in sorted(counts) if counts[level] >= _FEWEST_IN_LEVEL)
+    counts = Counter(filter(None, texts))
+    return ordered_levels(level for level, count in counts.items() if count >= _FEWEST_IN_LEVEL)
 
 
 def propose(request: Request) -> CovariateLearner | None:
     cohort, names = request.cohort, []
     if request.by_name and not request.settings.covariates:
         raise UsageError("--evidence covariates needs their names. Give --covariates, as in age,sex.")
-    columns = sorted({column for case in cohort.cases for column in case.columns})
+    columns = cohort.further_columns
     for asked in request.settings.covariates:
         if folded(asked) == "label":
             raise UsageError("--covariates: the label is what the model must find, so it cannot be evidence.")
@@ -66,7 +74,7 @@ def propose(request: Request) -> CovariateLearner | None:
 
 
 def _check(name: str, texts: list[str], cohort: Cohort) -> None:
-    blank, numeric = np.array([is_missing(text) for text in texts]), holds_numbers(texts)
+    blank, numeric = np.array([not text for text in texts]), _is_numeric(texts)
     values = column_numbers(name, texts) if numeric else np.array([folded(text) for text in texts])
     distinct, codes = np.unique(values[~blank], return_inverse=True)
     if not numeric and (len(distinct) > _MOST_LEVELS or len(distinct) > max(2, len(codes) / 2)):

@@ -15,9 +15,12 @@ from pellucid.core.variables import Variable
 from pellucid.evidence.measurements.chest import catalogue as chest_catalogue
 from pellucid.evidence.measurements.chest import drawing as chest_drawing
 from pellucid.evidence.measurements.chest import findings as chest
+from pellucid.evidence.scans.clipping import Clipping
 from pellucid.evidence.scans.forms import ScanForm
 from pellucid.evidence.scans.gauge import Gauge
 from pellucid.evidence.scans.view import LUNGS, Region, View
+
+_LEVELS = {"calcified_share": 200, "emphysema": -950}  # in HU, at which each is told
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,12 @@ class MeasurementGauge(Gauge):
 
     def maps_grey_levels(self, form: ScanForm) -> bool:
         return form.found is Region.LUNGS
+
+    def is_hidden(self, name: str, clipping: Clipping) -> bool:
+        quantity = name.rpartition(".")[2]
+        if quantity in _LEVELS:
+            return clipping.hides(_LEVELS[quantity])
+        return quantity in ("intensity_mean", "intensity_spread")
 
     def notes(self, view: View) -> tuple[str, ...]:
         return chest.notes(view.volume, view.lungs) if view.lungs else ()

@@ -1,7 +1,6 @@
 """When a model reads measurements, and of what."""
 
 from pellucid.evidence.registry import EvidenceKind, Request
-from pellucid.evidence.skin.view import masks_serve
 from pellucid.evidence.source import Source, SourceLearner
 from pellucid.writing.container import Stored
 
@@ -15,7 +14,7 @@ def propose(request: Request) -> SourceLearner | None:
             return None
         from pellucid.evidence.measurements.skin.source import SkinLearner
 
-        return SkinLearner(masks_serve(request.cohort))
+        return SkinLearner()
     if not request.by_name and (settings.preset == "paper" or settings.region == "whole"):
         return None
     from pellucid.evidence.measurements.gauge import MeasurementGauge

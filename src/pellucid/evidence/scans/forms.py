@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pellucid.core.images import Intensity
 from pellucid.evidence.scans.view import Region, View
 
+INVERTED = "it is a chest with its grey levels inverted, so that air is white. Export it with air as black."
 _VALUES_IN_WORDS = {
     Intensity.HOUNSFIELD: "Hounsfield units",
     Intensity.GREY: "8-bit grey levels",
@@ -21,6 +22,10 @@ class Scale:
         return _VALUES_IN_WORDS[self.intensity] + (" with a known spacing" if self.millimetres else "")
 
     @property
+    def is_bare_picture(self) -> bool:
+        return self.intensity is Intensity.GREY and not self.millimetres
+
+    @property
     def length_unit(self) -> str:
         return "mm" if self.millimetres else "px"
 
@@ -35,6 +40,7 @@ class ScanForm:
     masked: bool = False
     lobes: bool = False
     upright: bool = False  # a chest whose file says which end is the head
+    inverted: bool = False  # a chest in which air is white
 
     @classmethod
     def of(cls, view: View) -> "ScanForm":
@@ -48,4 +54,5 @@ class ScanForm:
             view.masked,
             view.lungs is not None and view.lungs.lobes is not None,
             view.lungs is not None and volume.geometry.plane == "axial",
+            view.inverted,
         )

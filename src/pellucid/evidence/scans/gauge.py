@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import msgspec
@@ -13,6 +13,8 @@ from pellucid.core.errors import InputError
 from pellucid.core.images import Intensity
 from pellucid.core.variables import Variable
 from pellucid.evidence.observing import Observer
+from pellucid.evidence.outlines import count_lesions
+from pellucid.evidence.scans.clipping import Clipping, clipping_of
 from pellucid.evidence.scans.forms import ScanForm
 from pellucid.evidence.scans.grey import window_signature
 from pellucid.evidence.scans.view import Region, View, focused_view, whole_view
@@ -25,8 +27,10 @@ class Gauge(ABC):
     kind: ClassVar[str]
     values_in_words: ClassVar[str] = "values"
     head_sizes: ClassVar[tuple[int, ...] | None] = None
+    keeps_every_column: ClassVar[bool] = False  # even one that most training cases lack
     region: Region = Region.AUTO
     lungs_in_exports: bool = False  # whether to look for lungs in an 8-bit scan too
+    in_pixels: bool = field(default=False, kw_only=True)  # as for pictures, even where a file has a spacing
 
     @abstractmethod
     def variables(self, form: ScanForm) -> tuple[Variable, ...]: ...
@@ -44,18 +48,24 @@ class Gauge(ABC):
 
     @property
     def cache_key(self) -> str:
-        return f"{self.kind} {self.reads_whole} {self.lungs_in_exports}"
+        return f"{self.kind} {self.reads_whole} {self.lungs_in_exports} {self.in_pixels}"
 
     @property
     def observer(self) -> Observer:
         return Observer(self.cache_key, self._observe)
 
     def view(self, subject: Subject) -> View:
+        if self.in_pixels:
+            subject = subject.once(Subject.without_spacing)
         passed_over = subject.volume.intensity is Intensity.GREY and not (self.lungs_in_exports or subject.regions)
         return subject.once(whole_view if self.reads_whole or passed_over else focused_view)
 
     def maps_grey_levels(self, form: ScanForm) -> bool:
         """Whether its values stay the same when a scan is exported in another window."""
+        return False
+
+    def is_hidden(self, name: str, clipping: Clipping) -> bool:
+        """Whether this variable cannot be known in a scan that is clipped so."""
         return False
 
     def notes(self, view: View) -> tuple[str, ...]:
@@ -85,10 +95,17 @@ class Gauge(ABC):
         if view.volume.intensity is Intensity.GREY:
             arrays["window"] = window_signature(view.volume.voxels)
         notes = (*view.volume.notes, *self.notes(view))
+        if clipping := clipping_of(view):
+            hidden = [self.is_hidden(variable.name, clipping) for variable in self.variables(self.form(view))]
+            arrays["values"] = np.where(hidden, np.nan, arrays["values"])
+            notes = (*notes, str(clipping)) if any(hidden) else notes
         if subject.case.mask and self.reads_whole:
             notes = (*notes, "The mask was not used: this model reads whole images.")
         extent = np.count_nonzero(view.regions.union) / view.volume.voxels.size if view.regions else 1.0
-        return Measurement(arrays, notes, {"form": msgspec.to_builtins(self.form(view)), "extent": float(extent)})
+        facts = {"form": msgspec.to_builtins(self.form(view)), "extent": float(extent)}
+        if view.found is Region.MASK and not subject.changed:
+            facts["lesions"] = subject.once(count_lesions, False)
+        return Measurement(arrays, notes, facts)
 
 
 def form_of(observed: Measurement) -> ScanForm:

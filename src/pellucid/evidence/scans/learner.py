@@ -11,7 +11,7 @@ from pellucid.core.cases import Case, Cohort
 from pellucid.core.errors import InputError
 from pellucid.core.images import Intensity
 from pellucid.evidence.observing import Observer, keep, observe_all
-from pellucid.evidence.scans.forms import ScanForm
+from pellucid.evidence.scans.forms import INVERTED, ScanForm
 from pellucid.evidence.scans.gauge import Gauge, form_of
 from pellucid.evidence.scans.source import ScanSource
 from pellucid.evidence.scans.view import Region
@@ -62,6 +62,7 @@ class ScanLearner(SourceLearner):
                 return None, np.empty(0)
             lungless[:] = False
         lungless &= with_lungs.any()
+        refuse([f"{cohort.cases[row].path}: {INVERTED}" for row in np.flatnonzero(lungless) if forms[row].inverted])
         rows = np.flatnonzero(~lungless)
         self._require_alike(cohort.take(rows), [forms[row] for row in rows], [observed[row] for row in rows])
         form = replace(
@@ -83,7 +84,10 @@ class ScanLearner(SourceLearner):
         if form.scale.intensity is Intensity.GREY and not self.gauge.maps_grey_levels(form):
             windows = fit_familiarity(np.stack([item.arrays["window"] for item in observed]), folds)
             windows = replace(windows, limit=windows.limit * _WINDOW_MARGIN)
-        gauge, lone_slices = replace(self.gauge, region=form.found), any(form.one_slice for form in forms)
+        gauge, lone_slices = (
+            replace(self.gauge, region=form.found, in_pixels=form.scale.is_bare_picture),
+            any(form.one_slice for form in forms),
+        )
         keep(gauge.observer, cohort.cases, observed, runner)
         return ScanSource(gauge, form, lone_slices, names, scaling, None, windows, bool(lungless.any())), values
 
@@ -95,7 +99,7 @@ class ScanLearner(SourceLearner):
         names = [item.name for item in self.gauge.variables(form) if all(item.name in at for at in positions.values())]
         taken = {each: np.array([at[name] for name in names], dtype=int) for each, at in positions.items()}
         values = np.stack([item.arrays["values"][taken[each]] for item, each in zip(observed, forms, strict=True)])
-        kept = np.flatnonzero(np.isnan(values).mean(axis=0) < 0.5)
+        kept = np.flatnonzero((np.isnan(values).mean(axis=0) < 0.5) | self.gauge.keeps_every_column)
         return tuple(names[at] for at in kept), values[:, kept]
 
     def _require_alike(self, cohort: Cohort, forms: Sequence[ScanForm], observed: Sequence[Measurement]) -> None:

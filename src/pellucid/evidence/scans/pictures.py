@@ -69,6 +69,7 @@ def scan_picture(view: View, drawings: Sequence[Drawing], every_slice: bool) -> 
         geometry=volume.geometry,
         region={} if outlined is None else {at: edges(outlined[at]) for at in shown},
         region_name=view.region_name,
+        region_is_given=view.masked,
         hounsfield=_HOUNSFIELD if is_ct else None,
         focus=tuple(np.clip([low, high], 0, size).ravel().tolist()),
     )

@@ -14,7 +14,7 @@ from pellucid.core.variables import Variable
 from pellucid.evidence.observing import Observer
 from pellucid.evidence.scans.audits import STEADINESS
 from pellucid.evidence.scans.border_audit import BORDER
-from pellucid.evidence.scans.forms import ScanForm
+from pellucid.evidence.scans.forms import INVERTED, ScanForm
 from pellucid.evidence.scans.gauge import Gauge, form_of
 from pellucid.evidence.scans.pictures import scan_picture
 from pellucid.evidence.scans.view import Region
@@ -79,6 +79,8 @@ class ScanSource(Source):
 
     def read(self, case: Case, observed: Measurement) -> Reading:
         form = form_of(observed)
+        if form.inverted and self.form.found is Region.LUNGS:
+            raise InputError(f"{case.path}: {INVERTED}")
         levels = observed.arrays.get("window")
         window = [_OTHER_WINDOW] if self.windows and levels is not None and self.windows.excess(levels) > 1 else []
         if self.knows_lungless and form.found is Region.WHOLE and not self._objection(form):
@@ -144,9 +146,10 @@ class ScanSource(Source):
     @classmethod
     def restore(cls, gauge: type[Gauge], stored: Stored) -> "ScanSource":
         settings, windows = stored.settings, under("windows.", stored.arrays)
+        form = msgspec.convert(settings["form"], ScanForm)
         return cls(
-            msgspec.convert(settings["gauge"], gauge),
-            msgspec.convert(settings["form"], ScanForm),
+            replace(msgspec.convert(settings["gauge"], gauge), in_pixels=form.scale.is_bare_picture),
+            form,
             settings["lone_slices"],
             tuple(settings["names"]),
             Scaling(**under("scaling.", stored.arrays)),

@@ -10,6 +10,7 @@ from pellucid.core.regions import LESION, Regions
 from pellucid.evidence.scans.lungs import by_threshold
 from pellucid.evidence.scans.lungs.finding import Lungs, find_lungs
 from pellucid.evidence.scans.lungs.labels import lungs_from_labels, may_be_lungs
+from pellucid.evidence.scans.lungs.survey import is_inverted
 from pellucid.evidence.subject import Subject
 from pellucid.reading.masks import read_labels
 
@@ -30,6 +31,7 @@ class View:
     found: Region
     masked: bool = False
     lungs: Lungs | None = None
+    inverted: bool = False
 
     @property
     def inside(self) -> np.ndarray:
@@ -49,6 +51,8 @@ def whole_view(subject: Subject) -> View:
 
 def focused_view(subject: Subject) -> View:
     volume, regions = subject.volume, subject.regions
+    if regions is None and is_inverted(volume):
+        return View(volume, None, Region.WHOLE, inverted=True)
     lungs = find_lungs(volume, subject.jobs) if regions is None else _given_lungs(subject, regions)
     if lungs is not None:
         return View(volume, Regions({LUNGS: lungs.labels > 0}, volume.geometry), Region.LUNGS, bool(regions), lungs)

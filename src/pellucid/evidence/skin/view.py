@@ -6,7 +6,6 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from pellucid.core.cases import Cohort
 from pellucid.core.places import Picture
 from pellucid.evidence.skin.closeup import Closeup, closeup_of
 from pellucid.evidence.skin.finding import find_lesion, resized
@@ -43,10 +42,10 @@ def at_working_size(image: np.ndarray) -> np.ndarray:
     return image if zoom >= 1 else resized(image, *(max(1, round(side * zoom)) for side in image.shape[1::-1]))
 
 
-def skin_view(subject: Subject, use_mask: bool) -> SkinView:
+def skin_view(subject: Subject) -> SkinView:
     pixels = at_working_size(subject.photo.pixels)
     zoom = pixels.shape[1] / subject.photo.pixels.shape[1]
-    if use_mask and (given := subject.photo_mask) is not None:
+    if (given := subject.photo_mask) is not None:
         lesion, origin = at_working_size(given * np.uint8(255)) > 127, "the given mask"
     else:
         lesion, origin = find_lesion(pixels), "the lesion, found automatically"
@@ -54,8 +53,3 @@ def skin_view(subject: Subject, use_mask: bool) -> SkinView:
         lesion, origin = ~lesion, ""
     spacing = subject.case.spacing
     return SkinView(pixels, lesion, origin, spacing[2] / zoom if spacing else None)
-
-
-def masks_serve(cohort: Cohort) -> bool:
-    """Where only some cases were outlined, a model could learn who was. The network then finds every lesion."""
-    return len({case.mask is None for case in cohort.cases}) == 1

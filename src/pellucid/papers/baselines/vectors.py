@@ -29,7 +29,9 @@ class Describer(Protocol):
 
 
 def values_of(outcomes: Iterator[Measurement | Failure]) -> Iterator[np.ndarray | Failure]:
-    return (outcome if isinstance(outcome, Failure) else outcome.arrays["values"] for outcome in outcomes)
+    return (
+        outcome if isinstance(outcome, Failure) else np.nan_to_num(outcome.arrays["values"]) for outcome in outcomes
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,7 +49,8 @@ class RunStore:
         return None
 
     def keep(self, run: Run, result: Result) -> None:
-        self._outputs.write(self._name(run), to_json(result))
+        with self._outputs:
+            self._outputs.write(self._name(run), to_json(result))
 
     def _name(self, run: Run) -> str:
         name = hashlib.sha256(f"{__version__} {run} {self._contents[run.data]}".encode()).hexdigest()

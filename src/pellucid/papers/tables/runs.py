@@ -8,7 +8,7 @@ from typing import Any, Protocol, cast
 import numpy as np
 
 from pellucid.core.cases import Cohort, Split
-from pellucid.core.errors import InputError
+from pellucid.core.errors import UsageError
 from pellucid.model.planning import plan_model
 from pellucid.papers.baselines.catalogue import Baselines
 from pellucid.runtime.runner import Runner, all_usable
@@ -64,7 +64,7 @@ class SkinRun:
         from pellucid.papers.tables.concept_measures import paper_measures
 
         if self.input == "manual" and not all(case.mask for case in cohort.cases):
-            raise InputError("Derm7pt has no manual masks. Give your own with --masks.")
+            raise UsageError("Derm7pt has no manual masks. Give your own with --masks.")
         off = {name: 0.0 for letter, name in _LOSSES.items() if letter not in (self.losses or "")}
         ours = Training(
             method="concepts",

@@ -20,9 +20,9 @@ from pellucid.reading.sheets import with_chosen_columns
 from pellucid.settings.reading import ReadOptions
 
 _MARKER = re.compile(r"HAM10000_|ISIC[-_]?20(17|18|19|20)_", re.IGNORECASE)
-_IMAGE = re.compile(r"(ISIC_[0-9]+(?:_downsampled)?)\.jpe?g", re.IGNORECASE)
+_IMAGE = re.compile(r"(ISIC_[0-9]+(?:_downsampled)?)\.(jpe?g|dcm)", re.IGNORECASE)
 _MASK = re.compile(r"(ISIC_[0-9]+)_segmentation\.png", re.IGNORECASE)
-_TABLE = re.compile(r"HAM10000_metadata(\.csv|\.tab)?|(ISIC.*|metadata)\.csv|ISIC.*\.tab", re.IGNORECASE)
+_TABLE = re.compile(r"HAM10000_metadata(\.csv|\.tab)?|(ISIC.*|metadata|train|test)\.csv|ISIC.*\.tab", re.IGNORECASE)
 _LISTS_CASES = re.compile("GroundTruth|metadata", re.IGNORECASE)
 _ID_COLUMNS = ("image_id", "image", "image_name", "isic_id")
 _READ_COLUMNS = (
@@ -54,10 +54,14 @@ Record = dict[str, str]
 
 def read_isic(folder: Path, options: ReadOptions) -> Cohort | None:
     names = os.listdir(folder)  # noqa: PTH208 - there may be 100,000, and only their names matter
-    if not any(map(_MARKER.match, names)) and not ("metadata.csv" in names and any(map(_IMAGE.match, names))):
+    is_download = "metadata.csv" in names and any(map(_IMAGE.match, names))
+    is_from_kaggle = "train.csv" in names and any((folder / "train").glob("ISIC_*.dcm"))
+    if not (any(map(_MARKER.match, names)) or is_download or is_from_kaggle):
         return None
     root = folder.absolute()
     files = files_below(root)
+    # Where a photograph comes both ways, its JPEG is the quicker to read.
+    files.sort(key=lambda path: path.suffix.lower() != ".dcm")
     images = {match[1]: path for path in files if (match := _IMAGE.fullmatch(path.name))}
     masks = {match[1]: path for path in files if (match := _MASK.fullmatch(path.name))}
     tables = [path for path in files if _TABLE.fullmatch(path.name)]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pellucid.core.errors import InputError
 from pellucid.reading.dicom.frames import Frame, Series, read_frames
-from pellucid.reading.dicom.marker import is_dicom
 from pellucid.reading.dicom.stacks import FEWEST_SLICES, Stack, are_akin, families, find_stacks, lies_in_line
+from pellucid.reading.dicom_marker import is_dicom
 from pellucid.reading.paths import entries
 
 

@@ -18,7 +18,7 @@ def decode(frame: bytes, runner: DecodeRunner) -> bytes:
     """The library fills in what a frame lacks without a word, so damage is looked for here."""
     pixels = imagecodecs.jpeg8_decode(frame)
     precision = frame[frame.index(_START_OF_FRAME) + 4]
-    if _END not in frame[-16:] or int(pixels.max()) >> precision:
+    if _END not in frame.rstrip(b"\0")[-16:] or int(pixels.max()) >> precision:
         raise ValueError("its JPEG data is not whole")
     runner.set_option("bits_allocated", 8 * pixels.itemsize)
     return bytes(pixels)

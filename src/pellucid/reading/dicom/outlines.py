@@ -9,10 +9,10 @@ from pellucid.core.errors import InputError
 from pellucid.core.geometry import Geometry
 from pellucid.core.images import Photo, Volume
 from pellucid.reading.dicom.frames import kind_of
-from pellucid.reading.dicom.marker import is_dicom
 from pellucid.reading.dicom.pixels import open_pixels
 from pellucid.reading.dicom.segmentation import read_segments
 from pellucid.reading.dicom.structures import read_structures
+from pellucid.reading.dicom_marker import is_dicom
 from pellucid.reading.images import source_files
 from pellucid.reading.parts import Part
 from pellucid.reading.refusals import decoding

@@ -7,8 +7,8 @@ import pydicom
 
 from pellucid.core.images import Photo
 from pellucid.reading.dicom.frames import read_frames
-from pellucid.reading.dicom.marker import is_dicom
 from pellucid.reading.dicom.pixels import open_pixels
+from pellucid.reading.dicom_marker import is_dicom
 from pellucid.reading.refusals import decoding
 from pellucid.reading.voxels import colour_bytes
 

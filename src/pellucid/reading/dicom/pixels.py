@@ -30,6 +30,8 @@ def open_pixels(path: Path) -> pydicom.FileDataset:
     if not syntax.is_compressed:  # the codecs shrink a blank image by any ratio
         count = int(file.get("NumberOfFrames") or 1) * file.Rows * file.Columns
         check_room(path, count * file.BitsAllocated // 8, len(file.PixelData), compressed=False)
+        if file.get("PhotometricInterpretation") == "YBR_FULL_422" and len(file.PixelData) >= 3 * count:
+            file.PhotometricInterpretation = "RGB"  # it was decompressed, and kept its JPEG's label
     if syntax in lossless_jpeg.SYNTAXES and file.SamplesPerPixel == 1:
         file.pixel_array_options(decoding_plugin=lossless_jpeg.PLUGIN)
     return file

@@ -36,15 +36,23 @@ class Canvas:
         places = [source.position for source in geometry.sources if source.position] if axis == 0 else []
         self._heights = moved(self.from_patient, np.array(places))[:, 0] if places else np.arange(self.shape[0])
 
-    def stacked(self, heights: Sequence[float], thickness: float, draw: Callable[[int], np.ndarray]) -> np.ndarray:
-        """Each slice takes the nearest plane within half its thickness. Heights and thickness are in slices."""
+    def lie_on_slices(self, heights: Sequence[float]) -> bool:
+        return bool(np.abs(np.subtract.outer(heights, self._heights)).min(axis=1).max() < _SAME_PLANE)
+
+    def stacked(
+        self, heights: Sequence[float], thickness: float | np.ndarray, draw: Callable[[int], np.ndarray]
+    ) -> np.ndarray:
+        """Each slice takes the nearest plane that reaches it. Heights and thickness are in slices.
+
+        `thickness` is one number, or for each plane that of its lower and upper side, each counted both ways.
+        """
         inside = np.zeros(self.shape, np.uint8)
-        reach = max(1.0, thickness) / 2
+        reaches = np.broadcast_to(np.maximum(thickness, 1.0) / 2, (len(heights), 2))
         for at, height in enumerate(self._heights):
-            offsets = np.asarray(heights) - height
-            nearest = offsets[np.abs(offsets - 1e-3).argmin()]
-            if abs(nearest - 1e-3) < reach:  # a slice midway between two planes goes to one
-                for plane in np.flatnonzero(np.abs(offsets - nearest) < _SAME_PLANE).tolist():
+            offsets = np.asarray(heights) - height - 1e-3  # a slice midway between two planes goes to one
+            nearest = int(np.abs(offsets).argmin())
+            if abs(offsets[nearest]) < reaches[nearest, int(offsets[nearest] < 0)]:
+                for plane in np.flatnonzero(np.abs(offsets - offsets[nearest]) < _SAME_PLANE).tolist():
                     inside[at] |= draw(plane)
         return regridded(inside, self._from_volume, self._volume_shape).view(np.bool_)
 

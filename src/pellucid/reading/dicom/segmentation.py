@@ -52,20 +52,41 @@ def _drawn(file: pydicom.Dataset, frames: dict[int, Tags], number: int, volume: 
             flat[1:3, 1:] = to_canvas[plane][1:3, 1:]
             return regridded(planes[plane][0], np.linalg.inv(flat), (1, *canvas.shape[1:]))[0]
 
-        # Empty frames are left out, so a gap between frames says nothing of their thickness but its upper limit.
-        tags, measures = planes[0][1], "PixelMeasuresSequence"
-        stated = tags.numbers("SpacingBetweenSlices", measures, 1) or tags.numbers("SliceThickness", measures, 1) or 0
-        thickness = min([abs(stated) / canvas.step, *np.diff(distinct(heights)).tolist()])
-        return canvas.stacked(heights, thickness, draw)
+        return canvas.stacked(heights, _step(file, planes[0][1], canvas, heights, volume), draw)
+
+
+def _step(file: pydicom.Dataset, tags: Tags, canvas: Canvas, heights: list[float], volume: Volume) -> float:
+    """From frame to frame, in the scan's slices. Slices may overlap, so their thickness is only an upper limit."""
+    gaps = np.diff(distinct(heights)).tolist()
+    if stated := tags.numbers("SpacingBetweenSlices", "PixelMeasuresSequence", 1):
+        return min([abs(stated) / canvas.step, *gaps])
+    thickness = abs(tags.numbers("SliceThickness", "PixelMeasuresSequence", 1) or 0) / canvas.step
+    series = {item.get("SeriesInstanceUID") for item in file.get("ReferencedSeriesSequence") or []}
+    drawn_on_these = any(source.series_uid in series for source in volume.geometry.sources)
+    # Empty frames are left out, so a gap that is wider than a slice says nothing of the step.
+    touching = [gap for gap in gaps if gap < 1.01 * thickness]
+    if canvas.lie_on_slices(heights) and (drawn_on_these or not touching):
+        return 1.0
+    return min([thickness, *touching])
 
 
 def _inside(file: pydicom.Dataset, index: int, number: int) -> np.ndarray:
     """One frame at a time: unpacked together, the bits of a hundred organs would take gigabytes."""
+    if file.BitsAllocated == 1 and not file.file_meta.TransferSyntaxUID.is_compressed:
+        return _unpacked_frame(file, index)
     values = pydicom.pixels.pixel_array(file, index=index)[None]
     if file.SegmentationType == "LABELMAP":
         return (values == number).view(np.uint8)
     level = file.MaximumFractionalValue / 2 if file.SegmentationType == "FRACTIONAL" else 0
     return (values > level).view(np.uint8)
+
+
+def _unpacked_frame(file: pydicom.Dataset, index: int) -> np.ndarray:
+    """Frames follow each other without padding, so one may start within a byte, which pydicom cannot read."""
+    size = file.Rows * file.Columns
+    first, skipped = divmod(index * size, 8)
+    packed = np.frombuffer(file.PixelData, np.uint8)[first : first + size // 8 + 2]
+    return np.unpackbits(packed, bitorder="little")[skipped : skipped + size].reshape(1, file.Rows, file.Columns)
 
 
 def _affine(tags: Tags, path: Path) -> np.ndarray:

@@ -8,16 +8,16 @@ import pydicom
 
 from pellucid.core.errors import InputError
 from pellucid.core.geometry import Geometry
-from pellucid.reading.dicom.marker import is_dicom
+from pellucid.reading.dicom_marker import is_dicom
 from pellucid.reading.images import source_files
 from pellucid.reading.paths import ends_with
 from pellucid.reading.refusals import decoding
 
 
 def source_headers(path: Path, geometry: Geometry) -> list[pydicom.Dataset]:
-    """One for each slice of the file's own grid. The frames of one image share theirs."""
-    sources = geometry.sources
-    if not sources:
+    """One for each acquired slice. The frames of one image share theirs."""
+    sources = geometry.acquired
+    if not geometry.sources:
         raise InputError(f"{path}: it is not DICOM, so there is no study to write into. Use --kind nifti.")
     identified = all(source.uid and source.series_uid and source.study_uid for source in sources)
     if not (identified and geometry.frame_of_reference and geometry.has_orientation):

@@ -1,6 +1,6 @@
 """RTSTRUCT: closed contours, filled where they enclose a voxel's centre."""
 
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,9 @@ from pellucid.reading.parts import Part
 from pellucid.reading.refusals import decoding
 
 _THICKEST_SLICE_MM = 10.0
+_USUAL_SLICE_MM = 5.0
+_WIDEST_SKIP = 3  # slices, from one outline to the next
+_ROUNDING = 0.05
 _NUDGES = 0.01 * np.array([[1, 0.6], [-0.6, 1], [-1, -0.6], [0.6, -1]])  # pixels, along no likely edge
 
 
@@ -57,14 +60,24 @@ def _drawn(closed: list[pydicom.Dataset], volume: Volume, path: Path) -> np.ndar
     plane_of = np.abs(heights[:, None] - planes).argmin(axis=1)
     exclusive = any(item.ContourGeometricType == "CLOSEDPLANAR_XOR" for item in closed)
 
+    @lru_cache(maxsize=2)
     def draw(plane: int) -> np.ndarray:
         polygons = [contours[at][:, 1:] for at in np.flatnonzero(plane_of == plane)]
         return _plane(polygons, canvas.shape[1:], exclusive)
 
-    # Contours on every other slice, or on a scan that was since resampled, each stand for a thicker slab.
-    gaps = np.diff(planes)
-    is_regular = len(gaps) > 1 and np.median(gaps) < 1.1 * gaps.min() and gaps.min() * canvas.step <= _THICKEST_SLICE_MM
-    return canvas.stacked(planes.tolist(), float(np.median(gaps)) if is_regular else 1.0, draw)
+    on_own_images = canvas.lie_on_slices(planes.tolist())
+    widest = _WIDEST_SKIP if on_own_images else _THICKEST_SLICE_MM / canvas.step
+    if not volume.geometry.sources:  # it was converted, and perhaps resampled, since they were drawn
+        widest = max(widest, _USUAL_SLICE_MM / canvas.step)
+    # Only the slices between two outlines of one lesion are filled in.
+    gaps = [
+        gap if 1 < gap <= widest + _ROUNDING and (draw(at) & draw(at + 1)).any() else 0.0
+        for at, gap in enumerate(np.diff(planes).tolist())
+    ]
+    sides = np.column_stack([[0.0, *gaps], [*gaps, 0.0]])
+    if not on_own_images:  # each stood for a thicker slice, which reached as far on its other side
+        sides = np.where(sides > 0, sides, sides[:, ::-1])
+    return canvas.stacked(planes.tolist(), sides, draw)
 
 
 def _plane(polygons: list[np.ndarray], shape: tuple[int, ...], exclusive: bool) -> np.ndarray:

@@ -14,8 +14,8 @@ from pellucid.core.limits import MOST_VOXELS
 from pellucid.reading.dicom.choice import choose_series
 from pellucid.reading.dicom.frames import SECONDARY_CAPTURE, Frame, kind_of, read_frames
 from pellucid.reading.dicom.layout import lay_out
-from pellucid.reading.dicom.marker import is_dicom
 from pellucid.reading.dicom.pixels import read_voxels
+from pellucid.reading.dicom_marker import is_dicom
 from pellucid.reading.geometry import Grid
 from pellucid.reading.paths import files_below
 from pellucid.reading.refusals import check_shape, decoding
@@ -72,6 +72,7 @@ def read_dicom(source: Path, wanted: str | None, jobs: int) -> Grid:
         patient_key=first.patient_key,
         frame_of_reference=first.frame_of_reference if len({frame.frame_of_reference for frame in frames}) == 1 else "",
         sources=tuple(sources),
+        acquired=tuple(frame.source for frame in frames),
     )
 
 

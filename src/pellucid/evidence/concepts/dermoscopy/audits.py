@@ -53,7 +53,7 @@ def _changes(
     source: DermoscopyConcepts, decide: Callable[[Subject], Explanation], seed: int, device: str, case: Case
 ) -> tuple[Explanation, Drops, Drops]:
     subject, random = Subject(case, device=device), np.random.default_rng([seed, *case.id.encode()])
-    view, observed = subject.once(skin_view, source.looking.use_mask), source.observer.observe(subject)
+    view, observed = subject.once(skin_view), source.observer.observe(subject)
     before = source.shares(observed)
     columns = {
         concept.name: own.start

@@ -57,7 +57,7 @@ class DermoscopyLearner(SourceLearner):
             for item in variables
             if any(find_concept(item.name, list(case.outlines)) for case in cohort.cases)
         ]
-        finders = _finders(outlined, cohort, folds, self.looking.use_mask, runner) if outlined else self.looking.finders
+        finders = _finders(outlined, cohort, folds, runner) if outlined else self.looking.finders
         observed = list(observe_all(replace(self.looking, finders=finders).observer, cohort.cases, runner))
         features, extents = (np.stack([item.arrays[name] for item in observed]) for name in ("features", "extents"))
         maps, truth = _maps(variables, outlined), encoded(variables, cohort)
@@ -100,7 +100,7 @@ def _maps(variables: Sequence[Variable], outlined: list[str]) -> np.ndarray:
     return np.array(maps)
 
 
-def _finders(names: list[str], cohort: Cohort, folds: list[Fold], use_mask: bool, runner: Runner) -> np.ndarray:
+def _finders(names: list[str], cohort: Cohort, folds: list[Fold], runner: Runner) -> np.ndarray:
     """(feature and bias, finder): one for each name from all cases, and then the same from each fold's."""
     chosen: set[int] = set()
     for name in names:
@@ -109,9 +109,7 @@ def _finders(names: list[str], cohort: Cohort, folds: list[Fold], use_mask: bool
         for rows, most in ((drawn, _MOST_OUTLINED), (absent, min(_MOST_ABSENT, len(drawn)))):
             chosen.update(np.random.default_rng(0).permutation(rows)[:most].tolist())
     rows = sorted(chosen)
-    samples = list(
-        all_usable(runner.map_cases(partial(_sample, names, use_mask), cohort.take(rows).cases, "Reading outlines"))
-    )
+    samples = list(all_usable(runner.map_cases(partial(_sample, names), cohort.take(rows).cases, "Reading outlines")))
     cells, shares = (np.concatenate([sample.arrays[part] for sample in samples]) for part in ("cells", "shares"))
     owners = np.repeat(rows, [len(sample.arrays["cells"]) for sample in samples])
     finders = []
@@ -122,13 +120,13 @@ def _finders(names: list[str], cohort: Cohort, folds: list[Fold], use_mask: bool
     return np.column_stack(finders).astype(np.float32)
 
 
-def _sample(names: Sequence[str], use_mask: bool, case: Case) -> Measurement:
+def _sample(names: Sequence[str], case: Case) -> Measurement:
     """Some cells within the lesion, each with its share in each concept's outline; NaN where that is unknown."""
     subject = Subject(case)
     outlines = [subject.outline(name) for name in names]
     masks = [None if mask is None else at_working_size(mask * np.uint8(255)) > 127 for mask in outlines]
     cells, shares = [], []
-    for sight in sights_of(subject, use_mask, None):
+    for sight in sights_of(subject, None):
         inside = sight.lesion.ravel() >= sight.lesion.max() / 2
         cells.append(sight.cells()[inside])
         shares.append(

@@ -23,7 +23,6 @@ APPEARANCE = slice(0, 320)  # the two finer depths, which are enough to tell an 
 class Looking:
     """`finders` are (feature and bias, map): linear maps of where structures lie, beyond the network's own five."""
 
-    use_mask: bool
     beside: Beside | None = None
     beside_key: str = ""
     finders: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
@@ -32,13 +31,11 @@ class Looking:
     def observer(self) -> Observer:
         digest = hashlib.sha256(self.finders.tobytes()).hexdigest()
         return Observer(
-            f"dermoscopy {self.use_mask} {self.beside_key} {digest}",
-            self._observe,
-            self.beside.device_name if self.beside else None,
+            f"dermoscopy {self.beside_key} {digest}", self._observe, self.beside.device_name if self.beside else None
         )
 
     def sights(self, subject: Subject) -> list[Sight]:
-        return subject.once(sights_of, self.use_mask, self.beside)
+        return subject.once(sights_of, self.beside)
 
     def places(self, sight: Sight) -> np.ndarray:
         """(map, row, column): the probability of each structure, and then of each finder's."""
@@ -53,7 +50,7 @@ class Looking:
         sights = self.sights(subject)
         extents = np.log(np.mean([sight.mean(self.places(sight)) for sight in sights], axis=0) + _LEAST_EXTENT)
         arrays = {"features": _features(sights)[0].astype(np.float16), "extents": extents}
-        return Measurement(arrays, facts={"doubts": subject.once(skin_view, self.use_mask).doubts})
+        return Measurement(arrays, facts={"doubts": subject.once(skin_view).doubts})
 
 
 def logistic(odds: np.ndarray) -> np.ndarray:

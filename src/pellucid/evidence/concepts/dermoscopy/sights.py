@@ -60,8 +60,8 @@ class Sight:
         return _in_cells(sampled(mask * np.uint8(255), self.to_photo, cv2.BORDER_CONSTANT))
 
 
-def sights_of(subject: Subject, use_mask: bool, beside: Beside | None) -> list[Sight]:
-    view = subject.once(skin_view, use_mask)
+def sights_of(subject: Subject, beside: Beside | None) -> list[Sight]:
+    view = subject.once(skin_view)
     frames = _frames(view)
     step = float(np.hypot(*frames[0][:, 0]))
     smooth = cv2.GaussianBlur(view.pixels, (0, 0), 0.35 * step) if step > 1.3 else view.pixels

@@ -8,7 +8,7 @@ import cv2
 import msgspec
 import numpy as np
 
-from pellucid.core.cases import Case, Cohort
+from pellucid.core.cases import Case
 from pellucid.core.coding import column_slices, decoded
 from pellucid.core.extras import require_extra
 from pellucid.core.places import Heatmap, Picture, Place
@@ -18,7 +18,7 @@ from pellucid.evidence.concepts.dermoscopy.looking import APPEARANCE, Looking, l
 from pellucid.evidence.concepts.dermoscopy.sights import CELLS, Sight
 from pellucid.evidence.observing import Observer
 from pellucid.evidence.skin.closeup import SIDE
-from pellucid.evidence.skin.view import masks_serve, skin_view
+from pellucid.evidence.skin.view import skin_view
 from pellucid.evidence.source import Audit, Reading, Source
 from pellucid.evidence.subject import Subject
 from pellucid.runtime.runner import Measurement
@@ -32,16 +32,16 @@ _LEAST_PEAK = 0.75  # of a present concept's map, so that a report always outlin
 _NO_PULL = 2.0  # a cell pulls this many log-odds above the lesion's mean before it is outlined
 
 
-def looking_with(backbones: Sequence[str], use_mask: bool, arrays: Mapping[str, np.ndarray] | None = None) -> Looking:
+def looking_with(backbones: Sequence[str], arrays: Mapping[str, np.ndarray] | None = None) -> Looking:
     if not backbones:
-        return Looking(use_mask)
+        return Looking()
     require_extra("concepts", f"The backbone {backbones[0]}")
     from pellucid.evidence.concepts.dermoscopy.beside import LargerBackbones
 
     beside, digest = LargerBackbones(backbones, arrays), hashlib.sha256()
     for _, array in sorted((arrays or beside.arrays()).items()):
         digest.update(array.tobytes())
-    return Looking(use_mask, beside, digest.hexdigest())
+    return Looking(beside, digest.hexdigest())
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,9 +88,6 @@ class DermoscopyConcepts(Source):
         doubts = (self.familiarity.doubt(appearance(observed)), *observed.facts["doubts"])
         return Reading(decoded(self.concepts, self.shares(observed)), doubts=tuple(filter(None, doubts)))
 
-    def for_cohort(self, cohort: Cohort) -> "DermoscopyConcepts":
-        return replace(self, looking=replace(self.looking, use_mask=masks_serve(cohort)))
-
     def accustomed(self, observed: Sequence[Measurement], folds: list[Fold]) -> "DermoscopyConcepts":
         return replace(self, familiarity=fit_familiarity(np.stack(list(map(appearance, observed))), folds))
 
@@ -104,7 +101,7 @@ class DermoscopyConcepts(Source):
             )
             for sight, pull in zip(sights, pulls, strict=True)
         ]
-        maps, box = _on_photograph(by_view, sights, subject.once(skin_view, self.looking.use_mask).lesion)
+        maps, box = _on_photograph(by_view, sights, subject.once(skin_view).lesion)
         places = {}
         for concept, columns in zip(self.concepts, column_slices(self.concepts), strict=True):
             at = columns.start + int(shares[columns].argmax())
@@ -113,7 +110,7 @@ class DermoscopyConcepts(Source):
         return places
 
     def picture(self, subject: Subject, places: Sequence[Place]) -> Picture:
-        return subject.once(skin_view, self.looking.use_mask).picture()
+        return subject.once(skin_view).picture()
 
     def audits(self) -> Sequence[Audit]:
         from pellucid.evidence.concepts.dermoscopy.audits import audits_of
@@ -121,7 +118,7 @@ class DermoscopyConcepts(Source):
         return audits_of(self)
 
     def stored(self) -> Stored:
-        settings = {"version": 1, "reader": "dermoscopy", "use_mask": self.looking.use_mask}
+        settings = {"version": 1, "reader": "dermoscopy"}
         settings |= msgspec.to_builtins({"backbones": self.backbones, "concepts": self.concepts})
         arrays = {"weights": self.weights, "maps": self.maps, "extent_weights": self.extent_weights}
         arrays |= {"finders": self.looking.finders, **prefixed("familiarity.", vars(self.familiarity))}
@@ -134,7 +131,7 @@ class DermoscopyConcepts(Source):
     @classmethod
     def restore(cls, stored: Stored) -> "DermoscopyConcepts":
         settings, arrays = stored.settings, stored.arrays
-        looking = looking_with(settings["backbones"], settings["use_mask"], under("beside.", arrays))
+        looking = looking_with(settings["backbones"], under("beside.", arrays))
         return cls(
             replace(looking, finders=arrays["finders"]),
             tuple(settings["backbones"]),

@@ -58,7 +58,7 @@ def as_onnx(source: PhotoConcepts, layer: Layer, rule: DecisionRule) -> bytes:
     source.extractor.move("cpu")
     for chatty in ("torch.onnx", "onnxscript", "onnx_ir"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of torch's own internals
         program = torch.onnx.export(
             _Exported(source, layer, rule).eval(),
             (torch.zeros(1, 3, SIDE, SIDE),),

@@ -83,6 +83,8 @@ class PhotoConcepts(Source):
         doubts = [self.familiarity.doubt(pooled_features(observed, self.design.views))]
         doubts += [note for note in observed.notes if note == NO_LESION]
         notes = tuple(note for note in observed.notes if note != NO_LESION)
+        if case.mask and self.design.masking is not Masking.GIVEN:
+            notes += ("The mask was not used: this model was trained without --masking given.",)
         return Reading(values, probabilities, notes, tuple(filter(None, doubts)))
 
     def locate(self, subject: Subject, observed: Measurement, names: Sequence[str]) -> Mapping[str, Place]:

@@ -17,6 +17,8 @@ from pellucid.runtime.runner import Runner
 from pellucid.settings.training import Training
 from pellucid.validation.folds import Fold
 
+_MOST_STRAYS = 2
+
 
 @dataclass(frozen=True)
 class ScanConceptLearner(SourceLearner):
@@ -36,7 +38,8 @@ class ScanConceptLearner(SourceLearner):
         return self.cues.follows_outline
 
     def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted:
-        source, cues = self.cues.measured(cohort, folds, runner)
+        source, measured = self.cues.measured(cohort, folds, runner)
+        cues = _without_hidden(measured)
         assert source is not None
         variables = concept_variables(cohort, " and ".join(source.form.region_names))
         truth, binary = encoded(variables, cohort), (~graded_columns(variables)).tolist()
@@ -44,8 +47,15 @@ class ScanConceptLearner(SourceLearner):
         for fitted, held in folds:
             held_out[held] = fit_reader(cues[fitted], truth[fitted], binary).read(cues[held])
         concepts = ScanConcepts(
-            source.familiar_with(cues, folds),
+            source.familiar_with(measured, folds),
             fit_reader(cues, truth, binary),
             with_reliability(variables, truth, held_out),
         )
         return Fitted(concepts, decoded(variables, held_out))
+
+
+def _without_hidden(cues: np.ndarray) -> np.ndarray:
+    """A cue that clipping hides in several scans is read in none. In a stray one, it counts as the average."""
+    hidden = np.isnan(cues)
+    means = np.nansum(cues, axis=0) / np.maximum((~hidden).sum(axis=0), 1)
+    return np.where(hidden | (hidden.sum(axis=0) > _MOST_STRAYS), means, cues)

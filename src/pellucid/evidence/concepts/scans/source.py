@@ -9,13 +9,16 @@ import numpy as np
 from pellucid.core.cases import Case
 from pellucid.core.coding import column_slices, decoded
 from pellucid.core.drawings import Drawing
+from pellucid.core.errors import InputError
 from pellucid.core.places import Picture, Place
 from pellucid.core.variables import Variable
 from pellucid.evidence.concepts.audits import concept_audit
 from pellucid.evidence.concepts.scans.catalogue import cue_names, cues
 from pellucid.evidence.concepts.scans.drawing import draw
 from pellucid.evidence.concepts.scans.reader import Reader
+from pellucid.evidence.measurements.findings import CALCIUM
 from pellucid.evidence.observing import Observer
+from pellucid.evidence.scans.clipping import Clipping
 from pellucid.evidence.scans.forms import ScanForm
 from pellucid.evidence.scans.gauge import Gauge
 from pellucid.evidence.scans.source import ScanSource
@@ -29,12 +32,16 @@ from pellucid.writing.container import Stored, prefixed, under
 @dataclass(frozen=True)
 class CueGauge(Gauge):
     kind = "concepts"
+    keeps_every_column = True
 
     def variables(self, form: ScanForm) -> tuple[Variable, ...]:
         return tuple(Variable(name, self.kind) for name in cue_names(form.scale.intensity, form.one_slice))
 
     def measure(self, view: View, jobs: int) -> np.ndarray:
         return cues(view.volume, view.inside)
+
+    def is_hidden(self, name: str, clipping: Clipping) -> bool:
+        return name.startswith("calcium.") and clipping.hides(CALCIUM)
 
     def locate(self, view: View, names: Sequence[str], jobs: int, every_slice: bool) -> Mapping[str, Drawing]:
         """No cue is shown on its own."""
@@ -68,7 +75,9 @@ class ScanConcepts(Source):
 
     def read(self, case: Case, observed: Measurement) -> Reading:
         found = self.cues.read(case, observed)
-        values = decoded(self.concepts, self.reader.read(found.values[None])[0])
+        if self.reader.weights[np.isnan(found.values)].any():
+            raise InputError(f"{case.path}: its concepts cannot be read. {' '.join(found.notes)}")
+        values = decoded(self.concepts, self.reader.read(np.nan_to_num(found.values)[None])[0])
         return Reading(values, notes=found.notes, doubts=found.doubts)
 
     def locate(self, subject: Subject, observed: Measurement, names: Sequence[str]) -> Mapping[str, Place]:
@@ -107,4 +116,4 @@ class ScanConcepts(Source):
 
 
 def _all_cues(observed: Measurement) -> np.ndarray:
-    return observed.arrays["values"]
+    return np.nan_to_num(observed.arrays["values"])

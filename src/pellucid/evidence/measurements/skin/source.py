@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import msgspec
 import numpy as np
@@ -28,23 +27,21 @@ _QUANTITIES = {quantity.name: quantity for quantity in (*SCALE_FREE, LONG_AXIS)}
 _NO_SCALE = "Its scale is not known, so its size counts as the training average. Give --spacing."
 
 
-def skin_observer(use_mask: bool) -> Observer:
-    return Observer(f"skin measurements {use_mask}", partial(_observe, use_mask))
-
-
-def _marked(subject: Subject, use_mask: bool) -> dict[str, Marked]:
-    view = subject.once(skin_view, use_mask)
+def _marked(subject: Subject) -> dict[str, Marked]:
+    view = subject.once(skin_view)
     return measure(view.closeup, view.pixel_mm)
 
 
-def _observe(use_mask: bool, subject: Subject) -> Measurement:
-    values = {name: float(marked.value) for name, marked in subject.once(_marked, use_mask).items()}
-    return Measurement({}, subject.photo.notes, {"values": values, "doubts": subject.once(skin_view, use_mask).doubts})
+def _observe(subject: Subject) -> Measurement:
+    values = {name: float(marked.value) for name, marked in subject.once(_marked).items()}
+    return Measurement({}, subject.photo.notes, {"values": values, "doubts": subject.once(skin_view).doubts})
+
+
+_OBSERVER = Observer("skin measurements", _observe)
 
 
 @dataclass(frozen=True)
 class SkinMeasurements(Source):
-    use_mask: bool
     names: tuple[str, ...]
 
     @property
@@ -56,7 +53,11 @@ class SkinMeasurements(Source):
 
     @property
     def observer(self) -> Observer:
-        return skin_observer(self.use_mask)
+        return _OBSERVER
+
+    @property
+    def reads_lesions(self) -> bool:
+        return True
 
     @property
     def account(self) -> str:
@@ -70,13 +71,13 @@ class SkinMeasurements(Source):
         return Reading(values, notes=notes, doubts=tuple(observed.facts["doubts"]))
 
     def locate(self, subject: Subject, observed: Measurement, names: Sequence[str]) -> Mapping[str, Place]:
-        closeup, marks = subject.once(skin_view, self.use_mask).closeup, subject.once(_marked, self.use_mask)
+        closeup, marks = subject.once(skin_view).closeup, subject.once(_marked)
         return {
             f"{LESION}.{name}": marked.drawing(closeup) for name, marked in marks.items() if f"{LESION}.{name}" in names
         }
 
     def picture(self, subject: Subject, places: Sequence[Place]) -> Picture:
-        return subject.once(skin_view, self.use_mask).picture()
+        return subject.once(skin_view).picture()
 
     def audits(self) -> Sequence[Audit]:
         return (ROTATION,)
@@ -91,16 +92,12 @@ class SkinMeasurements(Source):
 
 @dataclass(frozen=True)
 class SkinLearner(SourceLearner):
-    use_mask: bool
-
     @property
     def observer(self) -> Observer:
-        return skin_observer(self.use_mask)
+        return _OBSERVER
 
     def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted:
         found = [item.facts["values"] for item in observe_all(self.observer, cohort.cases, runner)]
         # A size that only some cases have could tell which clinic they came from.
         names = tuple(name for name in _QUANTITIES if all(name in values for values in found))
-        return Fitted(
-            SkinMeasurements(self.use_mask, names), np.array([[values[name] for name in names] for values in found])
-        )
+        return Fitted(SkinMeasurements(names), np.array([[values[name] for name in names] for values in found]))

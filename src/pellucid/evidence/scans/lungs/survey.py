@@ -14,6 +14,10 @@ _SLICES = 14
 _FEWEST_PIXELS = 64
 _NARROWEST_FIELD_MM = 120
 _LEAST_AREA = 0.004
+_SURE = 2.5  # a logit
+# Shares of a slice.
+_PLAIN_LUNG = 0.2
+_LEAD = 0.02
 
 
 def may_be_chest(volume: Volume) -> bool:
@@ -44,6 +48,19 @@ def survey(volume: Volume, jobs: int) -> Reading | None:
             return None
         back = reading.backs.sum()
     return None if _is_cut_off(reading.areas) else reading
+
+
+def is_inverted(volume: Volume) -> bool:
+    """Whether an 8-bit scan shows its lungs only once black and white have changed places."""
+    if volume.intensity is not Intensity.GREY or not may_be_chest(volume):
+        return False
+    middle = replace(volume, voxels=volume.voxels[spread(0, len(volume.voxels) - 1, 5)[1:-1].tolist() or [0]])
+    as_given = _sure_lung(middle)
+    return as_given < _PLAIN_LUNG and _sure_lung(replace(middle, voxels=255 - middle.voxels)) > as_given + _LEAD
+
+
+def _sure_lung(volume: Volume) -> float:
+    return float((read(volume, Frame.whole(volume), np.arange(len(volume.voxels))).lung > _SURE).mean())
 
 
 def _is_cut_off(areas: np.ndarray) -> bool:
