@@ -15,17 +15,19 @@ from pellucid.runtime.running import running
 from pellucid.settings.running import Running
 from pellucid.settings.training import Training
 from pellucid.workflows.held_out import beyond_training
-from pellucid.workflows.training import plan_task
+from pellucid.workflows.training import plan_training
 
 if __name__ == "__main__":
     derm7pt, ph2 = (pellucid.read_data(data_folder() / name) for name in ("derm7pt", "ph2"))
     with running(Running(progress=True)) as runner:
-        task = plan_task(derm7pt, Training(), runner)
+        task = plan_training(derm7pt, Training(), runner)
         scored = {"Derm7pt's test cases": derm7pt.where(Split.TEST), "PH2": ph2}
         scored = {name: beyond_training(task, cohort, runner, allow_seen=False) for name, cohort in scored.items()}
-        baselines, ours = Baselines(task.learner.settings, photographs=True), {}
+        baselines = Baselines(task.learner.settings, photographs=True)
+        ours = {}
         for name in ("pellucid", "probe", "cnn", "cav"):
-            learner, started = task.learner if name == "pellucid" else baselines.named(name), time.perf_counter()
+            learner = task.learner if name == "pellucid" else baselines.named(name)
+            started = time.perf_counter()
             fitted = learner.fit(task.cohort, runner)
             costs = Costs.of(learner.black_box, time.perf_counter() - started, fitted, ph2.cases, runner)
             print(f"{name}: trained in {costs.train_seconds:.0f} s, {costs.size_bytes / 1e6:.0f} MB")

@@ -11,7 +11,7 @@ from pellucid.core.results import Estimate
 from pellucid.core.variables import Kind, Variable
 from pellucid.validation.concept_scores import ConceptScore, concept_metrics
 from pellucid.validation.intervals import difference
-from pellucid.validation.metrics import Outcomes, estimates, statistics
+from pellucid.validation.metrics import Predictions, estimates, statistics
 from pellucid.validation.usefulness import calibration_line
 
 POSITIVES = (5, 10, 50, 500)
@@ -52,9 +52,9 @@ def sample_estimates(population: Population, positives: int, random: np.random.G
         shared = random.normal(size=(len(labels), columns))[groups]
         return 0.9 * shared + np.sqrt(0.19) * random.normal(size=shared.shape)
 
-    def model(seen: np.ndarray) -> Outcomes:
+    def model(seen: np.ndarray) -> Predictions:
         scores = population.confidence * step * seen
-        return Outcomes.of_scores(scores + np.log(sizes), targets, scores.argmax(axis=1))
+        return Predictions.of_scores(scores + np.log(sizes), targets, scores.argmax(axis=1))
 
     step = population.separation / np.sqrt(2)
     shown = np.where(random.random(len(labels)) < population.occult, 0, labels)[groups]

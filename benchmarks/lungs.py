@@ -11,9 +11,10 @@ from sklearn.preprocessing import StandardScaler
 
 import pellucid
 from benchmarks.common import FRESH_SEEDS, data_folder
-from pellucid.core.cases import Case
-from pellucid.evidence.measurements.chest.findings import measure
-from pellucid.evidence.scans.lungs.finding import find_lungs
+from pellucid.anatomy.chest.findings import measure
+from pellucid.anatomy.chest.lungs.finding import find_lungs
+from pellucid.anatomy.chest.view import ChestView
+from pellucid.core.cases import ImageFile
 from pellucid.reading.images import read_volume
 from pellucid.reading.masks import read_regions
 
@@ -26,7 +27,7 @@ def rows_of(sheet: Path) -> list[dict[str, str]]:
 def outlines(folder: Path) -> None:
     scores = []
     for row in rows_of(folder / "cases.csv"):
-        volume = read_volume(Case(row["id"], folder / row["path"]))
+        volume = read_volume(ImageFile(folder / row["path"]))
         lungs, infection = (read_regions(folder / row[part], volume).union for part in ("lungs", "infection"))
         found = find_lungs(volume).labels > 0
         scores.append((2 * (found & lungs).sum() / (found.sum() + lungs.sum()), found[infection].mean()))
@@ -35,14 +36,15 @@ def outlines(folder: Path) -> None:
 
 
 def agreement(title: str, estimates: np.ndarray, percents: np.ndarray) -> None:
-    pearson, error = np.corrcoef(estimates, percents)[0, 1], np.abs(estimates - percents).mean()
+    pearson = np.corrcoef(estimates, percents)[0, 1]
+    error = np.abs(estimates - percents).mean()
     print(f"{title}: Pearson {pearson:.3f}, mean absolute error {error:.1f} points")
 
 
 def severity(folder: Path) -> None:
     rows = rows_of(folder / "labels.csv")
-    volumes = (read_volume(Case(row["id"], folder / row["path"])) for row in rows)
-    findings = [measure(volume, find_lungs(volume)) for volume in volumes]
+    volumes = (read_volume(ImageFile(folder / row["path"])) for row in rows)
+    findings = [measure(ChestView.of(volume, find_lungs(volume))) for volume in volumes]
     table = np.array([list(values.values()) for values in findings])
     involvement = np.array([values["involvement"] for values in findings])
     percents = np.array([float(row["involvement_percent"]) for row in rows])

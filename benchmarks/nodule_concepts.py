@@ -1,6 +1,7 @@
 """On LIDC's nodules: how concepts agree with radiologists, and how steady the measurements are."""
 
 import csv
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +10,14 @@ from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import FRESH_SEEDS, data_folder
+from pellucid.anatomy.forms import Region
+from pellucid.anatomy.general.cue_marks import leading_families
+from pellucid.anatomy.lung_nodule.anatomy import LungNodule
+from pellucid.anatomy.scan_view import ScanView
 from pellucid.core.cases import Cohort
-from pellucid.core.images import Intensity, Volume
-from pellucid.evidence.concepts.scans import catalogue
-from pellucid.evidence.concepts.scans.catalogue import cue_names
-from pellucid.evidence.concepts.scans.drawing import leading_families
-from pellucid.evidence.concepts.scans.reader import Reader, fit_reader
-from pellucid.evidence.measurements import lesion, region
+from pellucid.core.images import Volume
+from pellucid.core.regions import LESION, Regions
+from pellucid.evidence.concepts.cues.regression import CueRegression, fit_regression
 from pellucid.reading.data import read_data
 from pellucid.reading.images import read_volume
 from pellucid.reading.masks import read_regions
@@ -33,6 +35,7 @@ GRADES = {
 }
 CONCEPTS = (*GRADES, "calcification")
 BINARY = [name not in GRADES for name in CONCEPTS]
+NODULE = LungNodule()
 CROSS = np.array([[[0, 1, 0], [1, 1, 1], [0, 1, 0]]], bool)
 
 
@@ -50,14 +53,18 @@ def read_ratings(folder: Path) -> tuple[Cohort, np.ndarray]:
 
 
 def read_nodules(cohort: Cohort) -> list[tuple[Volume, np.ndarray]]:
-    volumes = [read_volume(case) for case in cohort.cases]
+    volumes = [read_volume(case.image) for case in cohort.cases]
     return [(volume, read_regions(case.mask, volume).union) for case, volume in zip(cohort.cases, volumes, strict=True)]
+
+
+def view_of(volume: Volume, inside: np.ndarray) -> ScanView:
+    return ScanView(volume, Regions({LESION: inside}, volume.geometry), Region.MASK, masked=True)
 
 
 def out_of_fold(cohort: Cohort, cues: np.ndarray, truth: np.ndarray, seed: int) -> np.ndarray:
     read = np.empty_like(truth)
     for fitted, held in grouped_folds(cohort, 5, seed):
-        read[held] = fit_reader(cues[fitted], truth[fitted], BINARY).read(cues[held])
+        read[held] = fit_regression(cues[fitted], truth[fitted], BINARY).predict(cues[held])
     return read
 
 
@@ -83,10 +90,11 @@ def moved(inside: np.ndarray) -> list[np.ndarray]:
     return [inside, eroded if eroded.any() else inside, binary_dilation(inside, CROSS)]
 
 
-def report_agreement(folder: Path, cohort: Cohort, cues: np.ndarray, truth: np.ndarray) -> None:
+def report_agreement(folder: Path, cohort: Cohort, cues: np.ndarray, names: Sequence[str], truth: np.ndarray) -> None:
     runs = [out_of_fold(cohort, cues, truth, seed) for seed in FRESH_SEEDS]
-    agreements, rated = [agreement(folder, cohort, read) for read in runs], ~np.isnan(truth).any(axis=1)
-    reader = fit_reader(cues, truth, BINARY)
+    agreements = [agreement(folder, cohort, read) for read in runs]
+    rated = ~np.isnan(truth).any(axis=1)
+    reader = fit_regression(cues, truth, BINARY)
     for at, name in enumerate(CONCEPTS):
         if name in GRADES:
             model, one = np.mean([found[name] for found in agreements], axis=0)
@@ -94,16 +102,16 @@ def report_agreement(folder: Path, cohort: Cohort, cues: np.ndarray, truth: np.n
             figures = f"with the other readers {model:.3f} (one radiologist {one:.3f}), with the panel {panel:.3f}"
         else:
             figures = f"AUC {np.mean([roc_auc_score(truth[rated, at], read[rated, at]) for read in runs]):.3f}"
-        families = leading_families(reader, cue_names(Intensity.HOUNSFIELD, False), at, name)
+        families = leading_families(dict(zip(names, reader.shares[:, at], strict=True)), name)
         print(f"{name}: {figures}; draws {' and '.join(families)}")
 
 
-def report_steadiness(nodules: list[tuple[Volume, np.ndarray]], reader: Reader) -> None:
+def report_steadiness(nodules: list[tuple[Volume, np.ndarray]], reader: CueRegression) -> None:
     outlines = [[(volume, mask) for mask in moved(inside)] for volume, inside in nodules]
+    measurements = NODULE.variables(view_of(*nodules[0]).form)
     for work, names in (
-        (region.measure, [quantity.name for quantity in region.quantities(Intensity.HOUNSFIELD, False)]),
-        (lesion.measure, [quantity.name for quantity in lesion.quantities(Intensity.HOUNSFIELD)]),
-        (lambda *nodule: reader.read(catalogue.cues(*nodule)[None])[0], CONCEPTS),
+        (lambda *nodule: NODULE.measure(view_of(*nodule), 1), [item.name for item in measurements]),
+        (lambda *nodule: reader.predict(NODULE.cues(view_of(*nodule))[None])[0], CONCEPTS),
     ):
         values = np.array([[work(*outline) for outline in three] for three in outlines]).T
         print(
@@ -116,9 +124,9 @@ def main() -> None:
     folder = data_folder() / "lung-nodules"
     cohort, truth = read_ratings(folder)
     nodules = read_nodules(cohort)
-    cues = np.array([catalogue.cues(*nodule) for nodule in nodules])
-    report_agreement(folder, cohort, cues, truth)
-    report_steadiness(nodules, fit_reader(cues, truth, BINARY))
+    cues = np.array([NODULE.cues(view_of(*nodule)) for nodule in nodules])
+    report_agreement(folder, cohort, cues, NODULE.cue_names(view_of(*nodules[0]).form), truth)
+    report_steadiness(nodules, fit_regression(cues, truth, BINARY))
 
 
 if __name__ == "__main__":

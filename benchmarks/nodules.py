@@ -1,7 +1,6 @@
 """On LIDC's nodules: each kind of evidence's accuracy, calcified nodules, and one pixel of the outline."""
 
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 import pellucid
 from benchmarks.common import FRESH_SEEDS, data_folder
-from pellucid.evidence.subject import Subject
+from pellucid.reading.subject import Subject
 from pellucid.validation.folds import grouped_folds
 from pellucid.writing.nifti import label_map_bytes
 
@@ -40,7 +39,8 @@ def borders(sheet: Path) -> None:
     for name, structure in MOVES.items():
         changed, unflagged = np.zeros((2, 2))
         for fitted, held in grouped_folds(cohort, 5, FRESH_SEEDS[0]):
-            model, cases = pellucid.train(cohort.take(fitted)), cohort.take(held).cases
+            model = pellucid.train(cohort.take(fitted))
+            cases = cohort.take(held).cases
             drawn = model.predict(cases)
             for at, move in enumerate((binary_erosion, binary_dilation)):
                 with tempfile.TemporaryDirectory() as folder:
@@ -61,7 +61,7 @@ def _with_mask_moved(case, move, structure, folder):
     if not inside.any():
         return case
     (mask := folder / f"{case.id}.nii.gz").write_bytes(label_map_bytes(inside, subject.volume.geometry))
-    return replace(case, mask=mask)
+    return case.changed(mask=mask)
 
 
 if __name__ == "__main__":
@@ -71,5 +71,5 @@ if __name__ == "__main__":
     print(f"The sheet's diameter alone: AUC {roc_auc_score(cohort.targets, diameters):.3f}")
     cross_validated(folder / "ratings.csv")
     cross_validated(folder / "labels.csv")
-    cross_validated(folder / "labels.csv", method="contours")
+    cross_validated(folder / "labels.csv", evidence="contours")
     borders(folder / "ratings.csv")

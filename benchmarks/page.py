@@ -10,27 +10,30 @@ from playwright.sync_api import sync_playwright
 
 import pellucid
 from benchmarks.common import data_folder
-from pellucid.core.cases import Case
+from pellucid.core.cases import ImageFile
 from pellucid.reading.images import read_volume
 from pellucid.synthetic.chests import save_scan, write_chests
 
 PAINTED = "() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 if __name__ == "__main__":
-    chest = read_volume(Case("chest", next((data_folder() / "covid-chests").glob("*/P002"))))
+    chest = read_volume(ImageFile(next((data_folder() / "covid-chests").glob("*/P002"))))
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        folder, browser = Path(scratch), playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        folder = Path(scratch)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         # A real chest, with its slices repeated. Each is stored in the page on its own.
         voxels = chest.voxels[np.linspace(5, len(chest.voxels) - 10, 300).astype(int)]
         save_scan(voxels, (0.8, *chest.spacing[1:]), folder / "long.nii")
         phantoms = write_chests(folder / "chests", 24)
-        for options in ({}, {"method": "contours"}):
+        for options in ({}, {"evidence": "contours"}):
             path = folder / f"{len(options)}.html"
             pellucid.train(phantoms, **options).explain(folder / "long.nii", cache=False).save(path)
-            page, started = browser.new_page(), time.perf_counter()
+            page = browser.new_page()
+            started = time.perf_counter()
             page.goto(path.as_uri())
             page.evaluate(PAINTED)
             page.locator(".choose").last.click()
             page.evaluate(PAINTED)
-            seconds, slices = time.perf_counter() - started, page.evaluate("slices.length")
+            seconds = time.perf_counter() - started
+            slices = page.evaluate("slices.length")
             print(f"{options}: {slices} slices, {path.stat().st_size / 1e6:.1f} MB, usable in {seconds:.2f} s")

@@ -14,10 +14,10 @@ from sklearn.metrics import roc_auc_score
 
 import pellucid
 from benchmarks.common import data_folder
+from pellucid.anatomy.skin.anatomy import Skin
 from pellucid.core.cases import Cohort, Split
-from pellucid.networks.segmentation.segmenter import load_segmenter
-from pellucid.networks.segmentation.training import mean_dice
-from pellucid.runtime.runner import Runner
+from pellucid.networks.segmentation.segmenter import dice
+from pellucid.reading.subject import Subject
 
 DATA = data_folder()
 SEEDS = (0, 1, 2)
@@ -39,7 +39,8 @@ def report(title: str, evaluations: list) -> None:
     }
     print(f"{title}: {', '.join(f'{name} {mean:.3f}' for name, mean in means.items())}")
     unfamiliar = np.mean([bool(said.unfamiliar) for said in evaluations[0].explanations])
-    count, auc = len(evaluations[0].cases), evaluations[0].metrics["auc"]
+    count = len(evaluations[0].cases)
+    auc = evaluations[0].metrics["auc"]
     print(f"  first run: {count} cases, AUC {auc}, {unfamiliar:.0%} unfamiliar", flush=True)
 
 
@@ -65,7 +66,7 @@ def ham_sample() -> tuple[Cohort, list[int]]:
 
 
 def without_masks(cohort: Cohort) -> Cohort:
-    return replace(cohort, cases=tuple(replace(case, mask=None) for case in cohort.cases))
+    return replace(cohort, cases=tuple(case.changed(mask=None) for case in cohort.cases))
 
 
 def folds() -> None:
@@ -92,7 +93,8 @@ def derm7pt() -> None:
         print(f"  {finding.name}: {finding.meaning}")
     everything = pellucid.read_data(DATA / "derm7pt", classes="all")
     others = [case for case in everything.cases if case.label not in models[0].classes]
-    said, counts = models[0].predict(others), Counter(case.label for case in others)
+    said = models[0].predict(others)
+    counts = Counter(case.label for case in others)
     for name in ("basal cell carcinoma", "seborrheic keratosis", None):
         own = [found for case, found in zip(others, said, strict=True) if name in (None, case.label)]
         shares = np.mean(
@@ -106,7 +108,8 @@ def derm7pt() -> None:
 
 
 def other_clinics() -> None:
-    ph2, (ham, biopsied) = without_masks(pellucid.read_data(DATA / "ph2")), ham_sample()
+    ph2 = without_masks(pellucid.read_data(DATA / "ph2"))
+    ham, biopsied = ham_sample()
     report("Derm7pt to PH2", [pellucid.evaluate(model, ph2) for model in derm7pt_models()])
     report("PH2, five folds", [pellucid.crossval(ph2)])
     report(
@@ -129,10 +132,9 @@ def maps() -> None:
     isic = replace(isic, cases=tuple(replace(case, split=None) for case in isic.cases))
     shipped = pellucid.train(without_masks(pellucid.read_data(DATA / "ph2")), concepts_from="dermoscopy")
     renamed = (
-        replace(
-            case,
+        case.changed(
             concepts={},
-            outlines={kind: file for name, file in case.outlines.items() for kind in KINDS.get(name, ())},
+            outlines={kind: file for name, file in case.image.outlines.items() for kind in KINDS.get(name, ())},
         )
         for case in isic.cases[::3]
     )
@@ -149,7 +151,9 @@ def maps() -> None:
 
 
 def segmenter() -> None:
-    print(f"The segmenter's Dice on PH2: {mean_dice(load_segmenter(), pellucid.read_data(DATA / 'ph2'), Runner()):.3f}")
+    subjects = map(Subject, pellucid.read_data(DATA / "ph2").cases)
+    scores = [dice(Skin().segment(subject), subject.photo_mask) for subject in subjects]
+    print(f"The lesion finder's Dice on PH2: {np.mean(scores):.3f}")
 
 
 if __name__ == "__main__":

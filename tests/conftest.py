@@ -102,4 +102,4 @@ def rated_nodules(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def rated_model(rated_nodules):
-    return pellucid.train(rated_nodules, method="concepts", covariates="age")
+    return pellucid.train(rated_nodules, evidence="concepts", covariates="age")

@@ -75,7 +75,7 @@ def with_columns(sheet, name, **columns):
 def model_of(data, *names):
     """A model of measurements whose head reads just these, with the sign that suits a size."""
     model = pellucid.train(data, evidence="measurements")
-    columns = np.array([model.classifier.itemiser.columns[name].start for name in names])
+    columns = np.array([model.classifier.explainer.columns[name].start for name in names])
     count = len(names)
     head = LinearHead(
         columns,

@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 
 import pellucid
+from pellucid.anatomy.catalogue import OTHER
+from pellucid.anatomy.skin.anatomy import Skin
 from pellucid.core.cases import Case, Failure, Split
-from pellucid.evidence.subject import Subject
-from pellucid.papers.baselines.catalogue import SCAN_BASELINES, SKIN_BASELINES, Baselines
+from pellucid.evidence.domain import Domain
+from pellucid.papers.baselines.catalogue import PHOTO_BASELINES, SCAN_BASELINES, Baselines
 from pellucid.papers.baselines.vectors import held_bytes
-from pellucid.runtime.runner import Measurement
+from pellucid.reading.subject import Subject
+from pellucid.runtime.runner import Features
 from pellucid.runtime.running import running
 from pellucid.settings.fields import parsed
 from pellucid.settings.running import Running
@@ -20,10 +23,10 @@ from pellucid.validation.metrics import auc
 from tests.recipes import SMALL_NETWORK, write_nodules
 
 OURS = {
-    "contours": {"method": "contours"},
+    "contours": {"evidence": "contours"},
     "contours-or-measurements": {},
     "contours-and-measurements": {"evidence": "measurements,contours", "covariates": "site"},
-    "contours-tree": {"method": "contours", "head": "tree"},
+    "contours-tree": {"evidence": "contours", "head": "tree"},
     "contours-paper": {"preset": "paper", "size": "4x40x40"},
     "concepts": SMALL_NETWORK,
     "concepts-paper": {**SMALL_NETWORK, "preset": "paper", "epochs": (25, 0, 2)},
@@ -39,7 +42,7 @@ def tasks(nodules, lesions, tmp_path_factory):
 
 
 def assert_keeps_the_contract(classifier, test, least_auc):
-    missing = Case("missing", test.cases[0].path.with_name("missing.png"))
+    missing = Case.of_file("missing", test.cases[0].path.with_name("missing.png"))
     with running(Running()) as runner:
         first, failure, *rest = classifier.predict([test.cases[0], missing, *test.cases[1:]], runner)
         (alone,) = classifier.predict(test.cases[:1], runner.alone())
@@ -71,7 +74,7 @@ def test_our_models(name, tasks, tmp_path):
     subject, values = Subject(case), []
     for source in model.classifier.sources:
         values += list(
-            source.read(case, source.observer.observe(subject) if source.observer else Measurement({})).values
+            source.read(case, source.extractor.extract(subject) if source.extractor else Features({})).values
         )
     ((against, favouring),) = model.classifier.head.class_scores(np.array([values]))
     total = data["baseline"] + sum(part["contribution"] for part in data["contributions"])
@@ -83,7 +86,7 @@ def test_our_models(name, tasks, tmp_path):
 def test_scan_baselines(name, tasks):
     training, test = tasks["contours"]
     name += ":resnet18.a1_in1k" * name.startswith(("r2d", "r3d"))
-    learner = Baselines(Training(), photographs=False, size=(3, 40, 40), epochs=1).named(name)
+    learner = Baselines(Training(), Domain(OTHER), photographs=False, size=(3, 40, 40), epochs=1).named(name)
     assert learner.black_box != name.startswith(("hc", "column"))
     with running(Running()) as runner:
         classifier = learner.fit(training, runner)
@@ -95,10 +98,10 @@ def test_scan_baselines(name, tasks):
         assert_keeps_the_contract(classifier, test, least_auc=0.8)
 
 
-@pytest.mark.parametrize("name", SKIN_BASELINES)
+@pytest.mark.parametrize("name", PHOTO_BASELINES)
 def test_skin_baselines(name, tasks):
     training, test = tasks["concepts"]
-    learner = Baselines(parsed(Training, SMALL_NETWORK), photographs=True, epochs=1).named(name)
+    learner = Baselines(parsed(Training, SMALL_NETWORK), Domain(Skin()), photographs=True, epochs=1).named(name)
     assert learner.black_box == (name != "no-coherence")
     with running(Running()) as runner:
         assert_keeps_the_contract(learner.fit(training, runner), test, least_auc=0.8)
@@ -106,12 +109,12 @@ def test_skin_baselines(name, tasks):
 
 def test_cav_takes_over_the_network_that_cnn_tuned_and_is_charged_for_it(tasks, monkeypatch):
     training, test = tasks["concepts"]
-    baselines = Baselines(parsed(Training, SMALL_NETWORK | {"seed": 7}), photographs=True, epochs=1)
+    baselines = Baselines(parsed(Training, SMALL_NETWORK | {"seed": 7}), Domain(Skin()), photographs=True, epochs=1)
     with running(Running()) as runner:
         tuned = baselines.named("cnn").fit(training, runner)
         monkeypatch.setattr("pellucid.networks.epochs.Epochs.run", None)
         heir, frozen = (baselines.named(name).fit(training, runner) for name in ("cav", "probe"))
-        own, taken, start = (next(model.describer.describe(test.cases, runner)) for model in (tuned, heir, frozen))
+        own, taken, start = (next(model.featurizer.describe(test.cases, runner)) for model in (tuned, heir, frozen))
     assert tuned.inherited_seconds == 0 < heir.inherited_seconds
     assert np.array_equal(own, taken)
     assert not np.allclose(own, start[0], atol=0.01)

@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 
 import pellucid
+from pellucid.anatomy.catalogue import shipped_readers
 from pellucid.core.cases import Split
 from pellucid.core.coding import encoded
-from pellucid.evidence.concepts.shipped import SHIPPED_READERS
 from pellucid.evidence.concepts.variables import with_reliability
-from pellucid.evidence.observing import observe_all
+from pellucid.runtime.extraction import extract_all
 from pellucid.runtime.running import running
 from pellucid.settings.running import Running
 
 
 def lung_nodules(data: Path) -> pellucid.Model:
-    return pellucid.train(data / "lung-nodules/ratings.csv", method="concepts")
+    return pellucid.train(data / "lung-nodules/ratings.csv", evidence="concepts")
 
 
 def dermoscopy(data: Path) -> pellucid.Model:
@@ -27,12 +27,12 @@ def dermoscopy(data: Path) -> pellucid.Model:
     names = {case.id for case in held_out.cases}
     cases = {case.id: case for case in (*isic.cases, *large.cases) if case.id not in names}
     # The network has learnt the outlines already, and users' lesions will be the ones that it finds.
-    plain = tuple(replace(case, outlines={}, mask=None, split=None) for case in cases.values())
-    model = pellucid.train(replace(isic, cases=plain), method="concepts", backbone="dermoscopy")
+    plain = tuple(case.changed(outlines={}, mask=None, split=None) for case in cases.values())
+    model = pellucid.train(replace(isic, cases=plain), evidence="concepts", backbone="dermoscopy")
     (source,) = model.classifier.sources
     with running(Running()) as runner:
-        unmasked = [replace(case, mask=None) for case in held_out.cases]
-        read = np.array([source.shares(seen) for seen in observe_all(source.observer, unmasked, runner)])
+        unmasked = [case.changed(mask=None) for case in held_out.cases]
+        read = np.array([source.reader.shares(seen) for seen in extract_all(source.extractor, unmasked, runner)])
     concepts = with_reliability(source.concepts, encoded(source.concepts, held_out), read)
     return replace(model, classifier=replace(model.classifier, sources=(replace(source, concepts=concepts),)))
 
@@ -40,4 +40,4 @@ def dermoscopy(data: Path) -> pellucid.Model:
 if __name__ == "__main__":
     makers = {"lung-nodules": lung_nodules, "dermoscopy": dermoscopy}
     for name in sys.argv[2:] or makers:
-        makers[name](Path(sys.argv[1])).save(SHIPPED_READERS[name])
+        makers[name](Path(sys.argv[1])).save(shipped_readers()[name])

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pellucid
-from pellucid.core.cases import Case
+from pellucid.core.cases import Case, ImageFile
 from pellucid.core.images import Volume
 from pellucid.reading.images import read_volume
 
@@ -61,7 +61,7 @@ class Bench:
         return min(self.command(*arguments, "--no-cache") for _ in range(repeats))
 
     def chest(self) -> Volume:
-        return read_volume(Case("chest", next((self.data / "covid-chests").glob("*/P002"))))
+        return read_volume(ImageFile(next((self.data / "covid-chests").glob("*/P002"))))
 
     def sheet(self, name: str, cases: Iterable[Case]) -> Path:
         rows = [

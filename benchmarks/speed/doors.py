@@ -23,10 +23,12 @@ def twin(command: str, inputs: list[str], options: dict[str, str]) -> str:
 
 
 def report(bench: Bench, title: str, command: str, *given: Path, **named: object) -> None:
-    inputs, options = list(map(str, given)), {name: str(value) for name, value in named.items()}
+    inputs = list(map(str, given))
+    options = {name: str(value) for name, value in named.items()}
     flags = [word for name, value in options.items() for word in (f"--{name.replace('_', '-')}", value)]
     doors = (("-m", "pellucid", command, *inputs, *flags), ("-c", f"import pellucid; {twin(command, inputs, options)}"))
-    seconds, cache = [], bench.scratch / "door-cache"
+    seconds = []
+    cache = bench.scratch / "door-cache"
     for words in doors:
         shutil.rmtree(cache, ignore_errors=True)
         seconds += [timed(sys.executable, *words, PELLUCID_CACHE=cache).seconds for _ in range(2)]
@@ -34,14 +36,18 @@ def report(bench: Bench, title: str, command: str, *given: Path, **named: object
 
 
 def every_command(bench: Bench) -> None:
-    folder, chests = bench.scratch, pellucid.read_data(bench.data / "covid-severity").cases
+    folder = bench.scratch
+    chests = pellucid.read_data(bench.data / "covid-severity").cases
     photographs = pellucid.read_data(bench.data / "derm7pt").cases[::8]
     for title, cases, options in (
         ("chests", chests[::2], {"positive": "extensive"}),
         ("photographs", photographs, {"concepts_from": "dermoscopy"}),
     ):
-        training, others = bench.sheet(f"{title}-training", cases[::2]), bench.sheet(f"{title}-others", cases[1::2])
-        model, one, many = folder / f"{title}.pellucid", cases[1].path, f"{len(cases[::2])} {title}"
+        training = bench.sheet(f"{title}-training", cases[::2])
+        others = bench.sheet(f"{title}-others", cases[1::2])
+        model = folder / f"{title}.pellucid"
+        one = cases[1].path
+        many = f"{len(cases[::2])} {title}"
         report(bench, many, "check", training)
         report(bench, many, "train", training, **options, out=model)
         report(bench, f"a model of {title}", "describe", model)

@@ -14,7 +14,8 @@ def ten_times(bench: Bench) -> None:
     nodules = pellucid.read_data(bench.data / "lung-nodules").cases
     slices = pellucid.read_data(bench.data / "covid-slices").cases[:2480]
     photographs = pellucid.read_data(bench.data / "ham10000").cases[:10_000]
-    model, table = bench.scratch / "grown.pellucid", bench.scratch / "grown.csv"
+    model = bench.scratch / "grown.pellucid"
+    table = bench.scratch / "grown.csv"
 
     def report(title: str, usual: tuple, large: tuple, *arguments: object) -> None:
         """The sheet stands where the arguments have None."""
@@ -33,7 +34,8 @@ def ten_times(bench: Bench) -> None:
 
 
 def limits(bench: Bench) -> None:
-    chest, table = bench.chest(), bench.scratch / "large.csv"
+    chest = bench.chest()
+    table = bench.scratch / "large.csv"
     voxels = chest.voxels[np.linspace(0, len(chest.voxels) - 1, 300).astype(int)]
     save_scan(voxels, (1.0, *chest.spacing[1:]), first := bench.scratch / "large.nii")
     scans = [shutil.copy(first, bench.scratch / f"large-{number}.nii") for number in range(4)]

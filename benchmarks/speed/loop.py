@@ -9,12 +9,13 @@ import cv2
 import numpy as np
 
 from benchmarks.speed.bench import Bench
+from pellucid.anatomy.grey import CT_WINDOW, to_bytes
 from pellucid.core.threads import in_threads
-from pellucid.evidence.scans.grey import CT_WINDOW, to_bytes
 from pellucid.synthetic.chests import save_scan
 from tests.evidence.contours import oracle
 
-_FEW, _MANY = 2, 42
+_FEW = 2
+_MANY = 42
 
 
 def vectorised(binary: np.ndarray) -> np.ndarray:
@@ -42,7 +43,8 @@ def by_opencv(greys: np.ndarray, measure: Callable[[np.ndarray], np.ndarray], jo
 
 def paper_preset(bench: Bench) -> None:
     cv2.setNumThreads(0)
-    chest, table = bench.chest().voxels, bench.scratch / "paper.csv"
+    chest = bench.chest().voxels
+    table = bench.scratch / "paper.csv"
     slices = chest[np.linspace(0, len(chest) - 1, 80).astype(int)]
     voxels = np.stack([cv2.resize(part, (300, 300), interpolation=cv2.INTER_AREA) for part in slices])
     expected, loop = by_opencv(to_bytes(voxels, CT_WINDOW), oracle.binary_features, 1)

@@ -51,7 +51,8 @@ SCRIPTS = {"pyradiomics": _PYRADIOMICS, "pictologics": _PICTOLOGICS}
 
 def radiomics(bench: Bench) -> None:
     """Ours is the whole command, as is pyradiomics's. The imports and compiling of pictologics are not counted."""
-    nodules, table = bench.data / "lung-nodules", bench.scratch / "nodules.csv"
+    nodules = bench.data / "lung-nodules"
+    table = bench.scratch / "nodules.csv"
     ours = {
         kinds: bench.best(4, "features", nodules, "--out", table, "--evidence", kinds).seconds
         for kinds in ("measurements", "measurements,contours")

@@ -37,8 +37,10 @@ class Race:
 
 
 def scans_and_checks(bench: Bench) -> None:
-    race, fresh = Race(bench), "--no-cache"
-    nodules, chest = bench.data / "lung-nodules/labels.csv", next((bench.data / "covid-chests").glob("*/normal*"))
+    race = Race(bench)
+    fresh = "--no-cache"
+    nodules = bench.data / "lung-nodules/labels.csv"
+    chest = next((bench.data / "covid-chests").glob("*/normal*"))
     case = pellucid.read_data(nodules).cases[0]
     race.both("train", nodules, "--out", "{}-nodules")
     race.both("train", write_chests(bench.scratch / "chests", 12), "--out", "{}-chests")
@@ -50,7 +52,8 @@ def scans_and_checks(bench: Bench) -> None:
 
 
 def skin(bench: Bench) -> None:
-    race, derm7pt = Race(bench), bench.data / "derm7pt"
+    race = Race(bench)
+    derm7pt = bench.data / "derm7pt"
     cases = pellucid.read_data(derm7pt).where(Split.TEST).cases[::3][:100]
     sheet = bench.sheet("hundred", cases)
     race.report("train, Derm7pt", 1, "train", derm7pt, "--out", "{}-skin")

@@ -174,5 +174,5 @@ def test_a_missing_extra_is_named(cli, lesions, nodules, tmp_path, monkeypatch):
 def test_the_cache_can_be_cleared(cli, nodules, tmp_path, monkeypatch):
     monkeypatch.setenv("PELLUCID_CACHE", str(tmp_path))
     cli("check", nodules)
-    assert "24 entries" in cli("cache")[1]
+    assert "32 entries" in cli("cache")[1]  # each case, and the anatomy of eight
     assert ": 0 entries" in cli("cache", "clear")[1]

@@ -3,8 +3,11 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
+from pellucid.anatomy.forms import Region
+from pellucid.anatomy.scan_view import ScanView
 from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
+from pellucid.core.regions import Regions
 
 LUNG, GROUND_GLASS, TISSUE, CALCIUM = -850, -620, 30, 600
 SPACING = (1.25, 0.7, 0.7)
@@ -67,3 +70,7 @@ def in_mm(points, spacing=SPACING):
     """A drawing's points, as x and y from the centre of `grid`."""
     _, y, x = grid(spacing)
     return points * spacing[:0:-1] + (x[0, 0, 0], y[0, 0, 0])
+
+
+def masked_view(volume, inside):
+    return ScanView(volume, Regions({"lesion": inside}, volume.geometry), Region.MASK, masked=True)

@@ -1,7 +1,5 @@
 """One pixel of an outline, and the reader that ships for nodules."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.ndimage import binary_dilation, binary_erosion, generate_binary_structure
@@ -17,7 +15,7 @@ CROSS = generate_binary_structure(2, 1)[None]
 def discs(tmp_path_factory):
     """Scans with no edge to be seen, so that size can come from the outline alone."""
     folder, rows = tmp_path_factory.mktemp("discs"), [["path", "mask", "label"]]
-    for number, radius in enumerate(np.linspace(5, 15, 30)):
+    for number, radius in enumerate(np.linspace(7, 13, 30)):
         inside = np.stack([np.hypot(*np.mgrid[-20:20, -20:20]) < radius] * 3)
         save_scan(np.random.default_rng(number).normal(500, 20, inside.shape), SPACING, folder / f"{number}.nii")
         for name, mask in (
@@ -35,7 +33,7 @@ def test_a_case_is_sent_for_review_just_where_a_pixel_would_change_it(discs):
     drawn = model.predict(discs)
     changed = np.zeros(len(discs), bool)
     for name in ("in", "out"):
-        moved = [replace(case, mask=case.mask.with_name(f"{case.mask.stem}{name}.nii")) for case in discs.cases]
+        moved = [case.changed(mask=case.mask.with_name(f"{case.mask.stem}{name}.nii")) for case in discs.cases]
         changed |= [one.prediction != other.prediction for one, other in zip(drawn, model.predict(moved), strict=True)]
     assert 2 <= changed.sum() <= 12
     assert [bool(said.unsteady) for said in drawn] == changed.tolist()

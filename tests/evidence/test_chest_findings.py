@@ -2,14 +2,15 @@ import cv2
 import numpy as np
 import pytest
 
-from pellucid.core.cases import Case
+from pellucid.anatomy.chest import catalogue, drawing, findings
+from pellucid.anatomy.chest.findings import notes
+from pellucid.anatomy.chest.lungs.finding import find_lungs
+from pellucid.anatomy.chest.lungs.labels import lungs_from_labels
+from pellucid.anatomy.chest.view import ChestView
+from pellucid.anatomy.forms import Form, Region, Scale
+from pellucid.core.cases import ImageFile
 from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
-from pellucid.evidence.measurements.chest.catalogue import quantities
-from pellucid.evidence.measurements.chest.drawing import draw
-from pellucid.evidence.measurements.chest.findings import measure, notes
-from pellucid.evidence.scans.lungs.finding import find_lungs
-from pellucid.evidence.scans.lungs.labels import lungs_from_labels
 from pellucid.reading.images import read_volume
 from pellucid.synthetic.chests import SHAPE, SPACING, make_chest
 from tests.evidence.chests import X, Y, Z, dice, exported, five_lobes, painted, scan, turned
@@ -22,6 +23,19 @@ BULLA = HEALTHY.lungs & (np.hypot(X - 70, Y - 40) < 18) & (np.abs(Z) < 30)
 ILL = painted(painted(painted(HEALTHY.voxels, GLASS, -520), SOLID, 20), BULLA, -990)
 
 
+def measure(volume, lungs):
+    return findings.measure(ChestView.of(volume, lungs))
+
+
+def draw(volume, lungs, name):
+    return drawing.draw(ChestView.of(volume, lungs), name)
+
+
+def quantities(millimetres, several_slices, *traits):
+    scale = Scale(Intensity.HOUNSFIELD, millimetres)
+    return catalogue.quantities(Form(scale, Region.FOUND, ("lungs",), not several_slices, False, traits=traits))
+
+
 def percent(part, region=True):
     return 100 * np.count_nonzero(part & region) / np.count_nonzero(HEALTHY.lungs & region)
 
@@ -30,9 +44,9 @@ def measured(volume):
     return measure(volume, find_lungs(volume))
 
 
-def filled(drawing):
+def filled(drawn):
     mask = np.zeros(SHAPE, np.uint8)
-    for number, contours in drawing.contours.items():
+    for number, contours in drawn.contours.items():
         cv2.fillPoly(mask[number], [np.rint(contour * 16).astype(np.int32) for contour in contours], 1, shift=4)
     return mask > 0
 
@@ -90,9 +104,9 @@ def test_opacities_are_counted_across_slices_and_sized(ill):
     ],
 )
 def test_a_drawing_outlines_what_its_words_say(ill, name, part):
-    drawing = draw(*ill, name)
-    assert dice(filled(drawing), part) > 0.8
-    assert part[drawing.slice_shares.argmax()].any()
+    drawn = draw(*ill, name)
+    assert dice(filled(drawn), part) > 0.8
+    assert part[drawn.slice_shares.argmax()].any()
 
 
 def test_peripheral_and_central_are_told_apart(ill):
@@ -104,10 +118,10 @@ def test_peripheral_and_central_are_told_apart(ill):
 def test_every_finding_has_a_drawing_and_calipers_are_as_long_as_the_value(ill):
     values = measure(*ill)
     drawings = {name: draw(*ill, name) for name in values}
-    for name, drawing in drawings.items():
-        assert drawing.slice_shares.shape == SHAPE[:1]
-        assert drawing.slice_shares.sum() == pytest.approx(1)
-        assert bool(drawing.contours) == (values[name] > 0) == (not drawing.caption.startswith("There is no")), name
+    for name, drawn in drawings.items():
+        assert drawn.slice_shares.shape == SHAPE[:1]
+        assert drawn.slice_shares.sum() == pytest.approx(1)
+        assert bool(drawn.contours) == (values[name] > 0) == (not drawn.caption.startswith("There is no")), name
     for name in ("opacity_size_largest", "opacity_size_mean"):
         lengths = [
             np.linalg.norm(np.diff(ends, axis=0)) for pairs in drawings[name].calipers.values() for ends in pairs
@@ -121,7 +135,7 @@ def test_every_finding_has_a_drawing_and_calipers_are_as_long_as_the_value(ill):
 def test_given_lobes_are_measured_too():
     lobes = five_lobes(HEALTHY.lungs, (12, 13, 14, 10, 11))
     values = measure(scan(ILL), lungs_from_labels(scan(ILL), lobes))
-    assert list(values) == [quantity.name for quantity in quantities(True, True, True, True)]
+    assert list(values) == [quantity.name for quantity in quantities(True, True, catalogue.UPRIGHT, catalogue.LOBES)]
     assert "involvement_upper" in values
     assert [name for name, value in values.items() if name.endswith("lobe") and value] == [
         "involvement_right_upper_lobe",
@@ -140,7 +154,7 @@ def test_an_export_gives_the_scans_findings_and_says_how(ill, window):
     volume = exported(ILL, window)
     lungs = find_lungs(volume)
     values, expected = measure(volume, lungs), measure(*ill)
-    assert list(values) == [quantity.name for quantity in quantities(False, True, False)]
+    assert list(values) == [quantity.name for quantity in quantities(False, True)]
     assert not {"volume", "involvement_upper"} & set(values)
     for name in ("involvement", "ground_glass", "consolidation"):
         assert values[name] == pytest.approx(expected[name], rel=0.2)
@@ -173,7 +187,7 @@ def test_a_turned_slice_gives_the_same_findings(degrees):
         measured(Volume(turned(ILL[8:9], angle, -1000), Intensity.HOUNSFIELD, Geometry.from_spacing(SPACING)))
         for angle in (0, degrees)
     )
-    assert list(upright) == [quantity.name for quantity in quantities(True, False, False)]
+    assert list(upright) == [quantity.name for quantity in quantities(True, False)]
     assert not {"volume", "involvement_upper"} & set(upright)
     assert upright["involvement_right"] > 5
     assert other == pytest.approx(upright, rel=0.1, abs=0.5)
@@ -181,5 +195,5 @@ def test_a_turned_slice_gives_the_same_findings(degrees):
 
 def test_the_real_healthy_chest_is_the_least_involved(real_data):
     folders = real_data("covid-chests").glob("*/*")
-    shares = {folder.name: measured(read_volume(Case("chest", folder)))["involvement"] for folder in folders}
+    shares = {folder.name: measured(read_volume(ImageFile(folder)))["involvement"] for folder in folders}
     assert min(shares, key=shares.get) == "normal002"

@@ -102,7 +102,7 @@ def test_a_tree_asks_about_categories_in_words(sheet):
 
 
 def test_compare_sets_covariates_and_the_image_apart_and_together(sheet, tmp_path):
-    pellucid.compare(sheet, tmp_path, "diameter", folds=3, evidence="measurements", covariates="age")
+    pellucid.compare(sheet, tmp_path, baselines="diameter", folds=3, evidence="measurements", covariates="age")
     aucs = {row["model"]: float(row["auc"]) for row in read_rows(tmp_path / "comparison.csv")}
     assert list(aucs)[:3] == ["pellucid (measurements)", "covariates alone", "image alone"]
     assert 0.6 < aucs["covariates alone"] < 0.9 < aucs["image alone"]

@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 
 import pellucid
+from pellucid.anatomy.skin.closeup import closeup_of
+from pellucid.anatomy.skin.finding import find_lesion
+from pellucid.anatomy.skin.measurements.catalogue import measure
 from pellucid.core.cases import Split
-from pellucid.evidence.measurements.skin.catalogue import measure
-from pellucid.evidence.skin.closeup import closeup_of
-from pellucid.evidence.skin.finding import find_lesion
 from pellucid.networks.segmentation.segmenter import dice
 from pellucid.synthetic.lesions import SIDE, make_lesion
 from pellucid.validation.steadiness import rotated
@@ -124,10 +124,10 @@ def test_a_larger_backbone_is_saved_with_the_model_and_can_be_lent(lesions, tmp_
 
 def test_size_counts_only_where_every_case_has_a_scale(lesions):
     cohort = pellucid.read_data(lesions).take(range(16))
-    scaled = replace(cohort, cases=tuple(replace(case, spacing=(0.05,) * 3) for case in cohort.cases))
+    scaled = replace(cohort, cases=tuple(case.changed(spacing=(0.05,) * 3) for case in cohort.cases))
     mixed = replace(cohort, cases=(*scaled.cases[:8], *cohort.cases[8:]))
     known = [
-        "lesion.long_axis" in pellucid.train(data, evidence="measurements").classifier.itemiser.columns
+        "lesion.long_axis" in pellucid.train(data, evidence="measurements").classifier.explainer.columns
         for data in (cohort, mixed, scaled)
     ]
     assert known == [False, False, True]

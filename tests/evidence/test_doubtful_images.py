@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageCms
 
 import pellucid
-from pellucid.core.cases import Case
+from pellucid.core.cases import ImageFile
 from pellucid.reading.images import read_photo
 from pellucid.synthetic.chests import make_chest, save_scan
 from tests.recipes import SPACING, make_nodule, read_rows, with_columns, write_sheet
@@ -125,7 +125,7 @@ def test_a_photographs_colour_profile_is_applied(tmp_path):
     profile = profile.replace(b"rXYZ", b"....").replace(b"gXYZ", b"rXYZ").replace(b"....", b"gXYZ")
     profile = profile.replace("sRGB".encode("utf-16-be"), "Wide".encode("utf-16-be"))
     Image.new("RGB", (40, 40), (90, 200, 40)).save(tmp_path / "a.png", icc_profile=profile)
-    assert read_photo(Case("a", tmp_path / "a.png")).pixels[0, 0] == pytest.approx([200, 90, 40], abs=2)
+    assert read_photo(ImageFile(tmp_path / "a.png")).pixels[0, 0] == pytest.approx([200, 90, 40], abs=2)
 
 
 def exported(number):

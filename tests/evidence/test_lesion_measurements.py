@@ -7,24 +7,34 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.ndimage import binary_dilation, binary_erosion
 
+from pellucid.anatomy.lung_nodule.anatomy import LungNodule
+from pellucid.anatomy.lung_nodule.catalogue import MEASUREMENTS
+from pellucid.anatomy.lung_nodule.edge import survey_in_lung
 from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
-from pellucid.evidence.measurements import lesion
-from pellucid.evidence.measurements.survey import survey
 from tests.evidence import phantoms
-from tests.evidence.phantoms import CALCIUM, GROUND_GLASS, TISSUE, ball, grid, in_mm, rays, scan
+from tests.evidence.phantoms import CALCIUM, GROUND_GLASS, TISSUE, ball, grid, in_mm, masked_view, rays, scan
 
-NAMES = [quantity.name for quantity in lesion.quantities(Intensity.HOUNSFIELD)]
+NAMES = [item.quantity.name for item in MEASUREMENTS]
 CROSS = np.array([[[0, 1, 0], [1, 1, 1], [0, 1, 0]]], bool)
 
 
+def measure(volume, inside):
+    view = masked_view(volume, inside)
+    return np.array([item.measure(view, "lesion") for item in MEASUREMENTS])
+
+
+def draw(volume, inside, name):
+    return MEASUREMENTS[NAMES.index(name)].draw(masked_view(volume, inside), "lesion")
+
+
 def measured(volume, inside):
-    return dict(zip(NAMES, lesion.measure(volume, inside), strict=True))
+    return dict(zip(NAMES, measure(volume, inside), strict=True))
 
 
 def drawn(volume, inside, name, kind):
     """On the slice that a report opens on, in mm from the centre."""
-    drawing = lesion.draw(volume, inside, name)
+    drawing = draw(volume, inside, name)
     return [in_mm(mark) for mark in getattr(drawing, kind)[drawing.slice_shares.argmax()]]
 
 
@@ -35,7 +45,7 @@ def test_a_smooth_solid_ball_has_nothing_else():
     assert values["solid_share"] > 98
     assert values["concavity"] < 0.5
     for name in ("calcified_share", "wall_contact", "spikes"):
-        drawing = lesion.draw(volume, inside, name)
+        drawing = draw(volume, inside, name)
         assert (values[name], drawing.contours, drawing.lines) == (0, {}, {})
         assert drawing.caption.endswith("nothing to draw.")
     lengths = [np.linalg.norm(ends[1] - ends[0]) for ends in drawn(volume, inside, "mean_diameter", "calipers")]
@@ -68,11 +78,11 @@ def test_the_wall_does_not_apply_outside_the_lung(gas):
     bowel = [(grid()[2] > 11, -1000)] if gas else []
     volume = scan((inside, 30), *bowel, around=110)
     values = measured(volume, inside)
-    assert np.isnan(survey(volume, inside)[0].lung)
+    assert np.isnan(survey_in_lung(volume, inside)[0].background)
     assert (values["wall_contact"], values["spikes"]) == (0, 0)
     assert values["mean_diameter"] == pytest.approx(20, rel=0.02)
-    assert "does not apply" in lesion.draw(volume, inside, "wall_contact").caption
-    assert survey(scan((inside, TISSUE)), inside)[0].lung < -700
+    assert "does not apply" in draw(volume, inside, "wall_contact").caption
+    assert survey_in_lung(scan((inside, TISSUE)), inside)[0].background < -700
 
 
 def test_a_cross_has_four_notches():
@@ -123,10 +133,10 @@ def test_turns_and_flips_change_nothing_also_where_slices_are_sampled(between):
     z, y, x = grid(spacing, turn=0.4)
     inside = np.sqrt(z**2 + y**2 + x**2) < 10 + 2 * np.cos(3 * np.arctan2(y, x)) + z / 9
     volume = scan((inside | (x > 10) | (np.abs(y) < 0.6), TISSUE), (np.hypot(x, y) < 2, CALCIUM), spacing=spacing)
-    values = lesion.measure(volume, inside)
+    values = measure(volume, inside)
     assert values.all()
     for moved in phantoms.symmetries(volume, inside):
-        assert lesion.measure(*moved) == pytest.approx(values, rel=1e-3)
+        assert measure(*moved) == pytest.approx(values, rel=1e-3)
 
 
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
@@ -138,15 +148,12 @@ def test_turns_and_flips_change_nothing_also_where_slices_are_sampled(between):
 def test_any_mask_is_measured_and_drawn(inside, spacing, noise):
     voxels = np.where(inside, 0, -800) + np.random.default_rng(0).normal(0, noise, inside.shape)
     volume = Volume(voxels.astype(np.float32), Intensity.HOUNSFIELD, Geometry.from_spacing(spacing))
-    values = lesion.measure(volume, inside)
+    values = measure(volume, inside)
     assert ((values >= 0) & (values < np.inf)).all()
     for name in NAMES:
-        assert lesion.draw(volume, inside, name).slice_shares.sum() == pytest.approx(1)
+        assert draw(volume, inside, name).slice_shares.sum() == pytest.approx(1)
 
 
 def test_other_scans_than_ct_have_none_of_these():
     volume = Volume(np.zeros(ball(5).shape, np.uint8), Intensity.GREY)
-    assert lesion.quantities(Intensity.GREY) == ()
-    assert lesion.measure(volume, ball(5)).size == 0
-    with pytest.raises(ValueError, match="got 'spikes'"):
-        lesion.draw(volume, ball(5), "spikes")
+    assert LungNodule().measurements(masked_view(volume, ball(5)).form) == ()

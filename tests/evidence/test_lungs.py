@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.ndimage import binary_erosion, gaussian_filter
 
-from pellucid.core.cases import Case
+from pellucid.anatomy.chest.lungs.finding import find_lungs
+from pellucid.anatomy.chest.lungs.labels import lungs_from_labels
+from pellucid.core.cases import ImageFile
 from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
-from pellucid.evidence.scans.lungs.finding import find_lungs
-from pellucid.evidence.scans.lungs.labels import lungs_from_labels
 from pellucid.reading.images import read_volume
 from pellucid.reading.masks import read_regions
 from pellucid.synthetic.chests import SHAPE, SPACING, make_chest
@@ -156,7 +156,7 @@ def test_other_masks_are_not_lungs(chest):
 @pytest.mark.parametrize("number", [1, 4])
 def test_real_lungs_match_their_outlines(real_data, number):
     folder = real_data("covid-lungs")
-    volume = read_volume(Case("chest", folder / f"{number}-scan.nii.gz"))
+    volume = read_volume(ImageFile(folder / f"{number}-scan.nii.gz"))
     lungs, infection = (
         read_regions(folder / f"{number}-{part}.nii.gz", volume).union for part in ("lungs", "infection")
     )
@@ -168,7 +168,7 @@ def test_real_lungs_match_their_outlines(real_data, number):
 
 
 def test_a_real_head_has_no_lungs(real_data):
-    assert find_lungs(read_volume(Case("head", real_data("dicom-geometry") / "GE"))) is None
+    assert find_lungs(read_volume(ImageFile(real_data("dicom-geometry") / "GE"))) is None
 
 
 def test_the_top_of_the_diaphragm_is_not_lung():

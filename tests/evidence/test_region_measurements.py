@@ -11,12 +11,14 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.ndimage import distance_transform_edt, gaussian_filter
 from scipy.special import ellipe, elliprg
 
+from pellucid.anatomy.chest import catalogue as chest
+from pellucid.anatomy.forms import Form, Region, Scale
+from pellucid.anatomy.general import region
+from pellucid.anatomy.general.depth import deepest_voxels
+from pellucid.anatomy.lung_nodule import catalogue as lesion
+from pellucid.anatomy.skin.measurements import catalogue as skin
 from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
-from pellucid.evidence.measurements import lesion, region
-from pellucid.evidence.measurements.chest import catalogue as chest
-from pellucid.evidence.measurements.depth import deepest_voxels
-from pellucid.evidence.measurements.skin import catalogue as skin
 from tests.evidence.phantoms import SPACING, ball, blank, grid, in_mm, symmetries
 
 SPACINGS = [(0.5, 0.5, 0.5), (1.0, 1.0, 1.0), (1.25, 0.7, 0.7), (2.5, 0.7, 0.7), (5.0, 0.7, 0.7), (2.0, 0.6, 0.9)]
@@ -156,8 +158,10 @@ def test_the_docs_define_every_quantity_as_the_catalogue_does():
     rows = re.findall(r"^\| `(\w+)` \| ([^|]*) \| ([^|]*) \| ([^|]*) \|$", page, re.MULTILINE)
     quantities = (
         *(quantity for one_slice in (False, True) for quantity in region.quantities(Intensity.HOUNSFIELD, one_slice)),
-        *lesion.quantities(Intensity.HOUNSFIELD),
-        *chest.quantities(True, True, True, True),
+        *(item.quantity for item in lesion.MEASUREMENTS),
+        *chest.quantities(
+            Form(Scale(Intensity.HOUNSFIELD, True), Region.FOUND, (), False, False, traits=(chest.UPRIGHT, chest.LOBES))
+        ),
         *skin.SCALE_FREE,
         skin.LONG_AXIS,
     )

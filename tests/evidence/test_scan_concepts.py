@@ -8,7 +8,7 @@ from tests.recipes import with_columns, write_nodules
 
 
 def test_each_kind_of_concept_gets_its_own_metric(rated_nodules):
-    evaluation = pellucid.crossval(rated_nodules, folds=3, method="concepts")
+    evaluation = pellucid.crossval(rated_nodules, folds=3, evidence="concepts")
     names = ("concept_auc", "concept_spearman", "concept_balanced_accuracy")
     assert min(evaluation.metrics[name].value for name in names) > 0.75
     assert [table.rows[0][0] for table in evaluation.tables] == ["Cases", "tiny", "bulk", "outline"]
@@ -44,7 +44,7 @@ def test_corrections_by_level_agree_in_python_and_on_the_command_line(rated_mode
 
 
 def test_a_tree_reads_concepts_and_takes_no_corrections(rated_nodules):
-    report = pellucid.train(rated_nodules, method="concepts", head="tree").explain(rated_nodules, case="1")
+    report = pellucid.train(rated_nodules, evidence="concepts", head="tree").explain(rated_nodules, case="1")
     assert (report.prediction, 'aria-label="Correct' in report.to_html()) == ("malignant", False)
     with pytest.raises(pellucid.PellucidError, match="tree takes no corrections"):
         report.correct({"tiny": True})
@@ -57,7 +57,7 @@ def test_ratings_that_the_image_does_not_show_cannot_carry_the_label_to_the_head
     sheet = with_columns(
         rated_nodules, "secret.csv", label=label, concept_hunch=lambda at, row: 1 + 4 * (at * 7 // 3 % 2)
     )
-    assert pellucid.crossval(sheet, folds=3, method="concepts").metrics["auc"].value < 0.7
+    assert pellucid.crossval(sheet, folds=3, evidence="concepts").metrics["auc"].value < 0.7
 
 
 def test_they_need_no_torch(rated_nodules, tmp_path):
@@ -71,13 +71,13 @@ print("torch" in sys.modules)
 
 
 def test_another_model_lends_its_reader_and_knows_its_training_cases(rated_model, rated_nodules, tmp_path):
-    rated_model.save(lender := tmp_path / "lender")
+    rated_model.save(pretrained := tmp_path / "pretrained")
     plain = write_nodules(tmp_path / "plain", 24, seed=11)
-    pellucid.train(plain, tmp_path / "model", method="concepts", concepts_from=lender)
-    assert pellucid.crossval(plain, folds=2, concepts_from=lender).metrics["auc"].value > 0.95
+    pellucid.train(plain, tmp_path / "model", evidence="concepts", concepts_from=pretrained)
+    assert pellucid.crossval(plain, folds=2, concepts_from=pretrained).metrics["auc"].value > 0.95
     with pytest.raises(pellucid.PellucidError, match=r"reader of --concepts-from was trained on 48"):
-        pellucid.crossval(rated_nodules, concepts_from=lender)
-    lender.unlink()
+        pellucid.crossval(rated_nodules, concepts_from=pretrained)
+    pretrained.unlink()
     model = pellucid.load(tmp_path / "model")
     ours, theirs = (
         {item.name: item.value for item in each.explain(rated_nodules, case="1").evidence}

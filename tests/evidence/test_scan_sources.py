@@ -85,7 +85,7 @@ def test_a_soft_tissue_window_is_flagged_by_a_model_of_lung_windows(tmp_path, me
         return path
 
     rows = [[export(seed, -1350, 150), ("normal", "ill")[seed % 2]] for seed in range(30)]
-    model = pellucid.train(write_sheet(tmp_path / "labels.csv", [["path", "label"], *rows]), method=method)
+    model = pellucid.train(write_sheet(tmp_path / "labels.csv", [["path", "label"], *rows]), evidence=method)
     same, other = (
         model.predict([export(seed, *window) for seed in range(40, 48)]) for window in ((-1350, 150), (-160, 240))
     )

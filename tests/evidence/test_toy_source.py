@@ -10,29 +10,29 @@ import pellucid
 from pellucid.core.drawings import Drawing
 from pellucid.core.variables import Variable
 from pellucid.evidence import registry
-from pellucid.evidence.observing import Observer, observe_all
 from pellucid.evidence.source import Fitted, Reading, Source, SourceLearner
-from pellucid.runtime.runner import Measurement
+from pellucid.runtime.extraction import Extractor, extract_all
+from pellucid.runtime.runner import Features
 from pellucid.writing.container import Stored
 
 
 def count_bright(subject):
-    return Measurement({"count": np.array([(subject.volume.voxels > -400).sum()], dtype=float)})
+    return Features({"count": np.array([(subject.volume.voxels > -400).sum()], dtype=float)})
 
 
-OBSERVER = Observer("bright voxels", count_bright)
+EXTRACTOR = Extractor("bright voxels", count_bright)
 
 
 @dataclass(frozen=True)
 class Brightness(Source):
     typical: float
     variables = (Variable("brightness", "toy", meaning="Bright voxels, against the typical scan's"),)
-    observer = OBSERVER
+    extractor = EXTRACTOR
 
-    def read(self, case, observed):
-        return Reading(observed.arrays["count"] / self.typical)
+    def read(self, case, features):
+        return Reading(features.arrays["count"] / self.typical)
 
-    def locate(self, subject, observed, names):
+    def locate(self, subject, features, names):
         counts = (subject.volume.voxels > -400).sum(axis=(1, 2))
         box = np.array([[15.0, 15], [25, 15], [25, 25], [15, 25]])
         return {"brightness": Drawing(counts / counts.sum(), {int(counts.argmax()): [box]}, caption="A toy's box.")}
@@ -43,14 +43,16 @@ class Brightness(Source):
 
 class BrightnessLearner(SourceLearner):
     def fit(self, cohort, folds, runner):
-        counts = np.stack([found.arrays["count"] for found in observe_all(OBSERVER, cohort.cases, runner)])
+        counts = np.stack([found.arrays["count"] for found in extract_all(EXTRACTOR, cohort.cases, runner)])
         return Fitted(Brightness(float(np.median(counts))), counts / np.median(counts))
 
 
 @pytest.fixture(autouse=True)
 def toy(monkeypatch):
     monkeypatch.setattr(registry, "_KINDS", dict(registry._KINDS))
-    kind = registry.EvidenceKind(lambda request: BrightnessLearner(), lambda stored: Brightness(**stored.settings))
+    kind = registry.EvidenceKind(
+        lambda request: BrightnessLearner(), lambda stored, anatomy: Brightness(**stored.settings)
+    )
     registry.register("toy", kind)
 
 

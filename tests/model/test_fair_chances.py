@@ -10,27 +10,30 @@ from pellucid.core.cases import Case, Cohort
 from pellucid.core.variables import Variable
 from pellucid.model.fitting import FittedHead, ValueTable, sparse_heads
 from pellucid.model.verdicts import reserve_verdict
+from pellucid.outcomes.classes import Classes
 from tests.recipes import with_columns, write_nodules
 
 
 def test_nothing_joins_that_does_not_beat_chance():
     """The plain model is below chance, as a model of noise often is out of fold."""
     random, targets = np.random.default_rng(0), np.arange(200) % 2
-    cohort = Cohort(tuple(Case(str(at), Path(), str(label)) for at, label in enumerate(targets)), ("0", "1"))
+    cohort = Cohort(
+        tuple(Case.of_file(str(at), Path(), label=str(label)) for at, label in enumerate(targets)), ("0", "1")
+    )
     noise = random.normal(size=200)
 
     def head(lead):
         return FittedHead(None, np.column_stack([np.zeros(200), noise + lead * targets]), [])
 
-    assert not reserve_verdict(["contours"], head(0.05), head(-0.6), cohort)[0]
-    assert reserve_verdict(["contours"], head(1.5), head(0.5), cohort)[0]
+    assert not reserve_verdict(["contours"], head(0.05), head(-0.6), Classes(), cohort)[0]
+    assert reserve_verdict(["contours"], head(1.5), head(0.5), Classes(), cohort)[0]
 
 
 def test_covariates_take_no_findings_place():
     random, targets = np.random.default_rng(0), np.arange(400) % 2
     values = random.normal(size=(400, 13)) + 0.5 * targets[:, None]
     owners = [Variable(str(at), "covariates" if at < 3 else "measurements") for at in range(13)]
-    table = ValueTable.of(values, targets, owners, [np.arange(13) == at for at in range(3)])
+    table = ValueTable.of(values, Classes(), targets, owners, [np.arange(13) == at for at in range(3)])
     assert [int((head.columns >= 3).sum()) for head in sparse_heads(table)[::2]] == [3, 5, 7, 10]
 
 

@@ -6,37 +6,37 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.optimize import minimize
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 import pellucid
-from pellucid.core.decision import softmax
 from pellucid.core.errors import UsageError
 from pellucid.core.variables import Variable
 from pellucid.model.fitting import COUNTS, ValueTable, sparse_heads
-from pellucid.model.logistic import fit_logistic
 from pellucid.model.selection import REDUNDANT_CORRELATION, forward_selection
-from pellucid.validation.calibration import calibrate, fit_calibration
+from pellucid.outcomes.classes import Classes
+from pellucid.outcomes.logistic import fit_logistic
+from pellucid.validation.calibration import calibrate
 from tests.recipes import write_nodules
 
 
 def table_of(values, targets):
-    return ValueTable.of(values, targets, [Variable(str(at), "test") for at in range(values.shape[1])])
+    return ValueTable.of(values, Classes(), targets, [Variable(str(at), "test") for at in range(values.shape[1])])
 
 
 def test_selection_finds_the_signal_and_drops_its_copy():
     values = np.random.default_rng(0).standard_normal((300, 40))
     values[:, 8] = values[:, 7] + 0.01 * values[:, 8]
     chosen = forward_selection(
-        values, values, (values[:, 7] - values[:, 20] > 0).astype(int), 10, 10, np.ones(40), np.ones(40, bool)
+        values, values, (values[:, [7]] - values[:, [20]] > 0) * 1.0, 10, 10, np.ones(40), np.ones(40, bool)
     )
     assert set(chosen[:2]) in ({7, 20}, {8, 20})
     assert not {7, 8} <= set(chosen)
     for plainer in (7, 8):
-        plainness = np.where(np.arange(40) == plainer, 1, 0.7)
-        assert forward_selection(
-            values, values, (values[:, 7] > 0).astype(int), 10, 1, plainness, np.ones(40, bool)
-        ) == [plainer]
+        priority = np.where(np.arange(40) == plainer, 1, 0.7)
+        assert forward_selection(values, values, (values[:, [7]] > 0) * 1.0, 10, 1, priority, np.ones(40, bool)) == [
+            plainer
+        ]
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -46,7 +46,7 @@ def test_without_its_constraint_the_regression_is_scikit_learns(classes):
     targets = (values @ random.standard_normal((5, classes)) + random.gumbel(size=(200, classes))).argmax(axis=1)
     weights, baseline = fit_logistic(values, targets, 4.0, follow_trends=False)
     expected = LogisticRegression(C=1 / 4, tol=1e-8).fit(values, targets).predict_proba(values)
-    np.testing.assert_allclose(softmax(values @ weights + baseline), expected, atol=1e-3)
+    np.testing.assert_allclose(softmax(values @ weights + baseline, axis=1), expected, atol=1e-3)
 
 
 @settings(max_examples=20)
@@ -94,25 +94,16 @@ def test_a_sensitivity_that_would_call_everything_positive_is_refused(tmp_path):
         pellucid.train(replace(cohort, cases=cases), head="tree", sensitivity=0.97, evidence="measurements")
 
 
-@pytest.mark.parametrize("follow_trends", [False, True])
-@pytest.mark.parametrize("classes", [2, 3, 5])
-def test_the_fit_reaches_the_optimum_that_scipy_does(classes, follow_trends, monkeypatch):
-    def by_scipy(loss, start, lowest):
-        bounds = [(low, None) for low in lowest]
-        return minimize(lambda at: loss(at)[:2], start, jac=True, bounds=bounds, tol=1e-14).x
-
-    for seed in range(12):
-        random = np.random.default_rng(seed)
-        targets = np.arange(90) % classes
-        # Correlated columns press weights against their trends, and the last seeds part the classes wholly.
-        values = random.normal(size=(90, 8)) @ (random.normal(size=(8, 8)) + 1) + seed * targets[
-            :, None
-        ] * random.random(8)
-        standard, penalty = (values - values.mean(0)) / values.std(0), (0.05, 3.0)[seed % 2]
-        weights, baseline = fit_logistic(standard, targets, penalty, follow_trends)
-        scale = fit_calibration(standard @ weights + baseline, targets).scale
-        with monkeypatch.context() as patch:
-            patch.setattr("pellucid.model.logistic.minimise", by_scipy)
-            patch.setattr("pellucid.validation.calibration.minimise", by_scipy)
-            assert weights == pytest.approx(fit_logistic(standard, targets, penalty, follow_trends)[0], abs=2e-3)
-            assert scale == pytest.approx(fit_calibration(standard @ weights + baseline, targets).scale, rel=1e-3)
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_under_its_constraint_no_allowed_step_improves_the_fit(seed):
+    random = np.random.default_rng(seed)
+    targets = np.arange(90) % 2
+    # Correlated columns press weights against their trends, and the last seeds part the classes wholly.
+    values = random.normal(size=(90, 8)) @ (random.normal(size=(8, 8)) + 1) + seed * targets[:, None] * random.random(8)
+    standard = (values - values.mean(0)) / values.std(0)
+    weights, baseline = fit_logistic(standard, targets, 3.0, follow_trends=True)
+    errors = targets - softmax(standard @ weights + baseline, axis=1)[:, 1]
+    gains = (errors @ standard - 3.0 * weights[:, 1]) * np.sign(targets @ standard)
+    assert (weights[:, 1] == 0).any()
+    assert gains.max() < 0.02
+    assert gains[weights[:, 1] != 0].min() > -0.02

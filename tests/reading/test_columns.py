@@ -135,4 +135,4 @@ def test_concepts_match_across_separators_and_case():
 
 def test_an_outline_is_not_taken_for_the_mask(tmp_path):
     cohort = read(tmp_path, {"outline:streaks": [f"{at}_mask.png" for at in range(4)]})
-    assert [(case.mask, list(case.outlines)) for case in cohort.cases] == [(None, ["streaks"])] * 4
+    assert [(case.mask, list(case.image.outlines)) for case in cohort.cases] == [(None, ["streaks"])] * 4

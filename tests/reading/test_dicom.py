@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydicom.dataset import Dataset
 
-from pellucid.core.cases import Case
+from pellucid.core.cases import ImageFile
 from pellucid.core.errors import InputError
 from pellucid.core.images import Intensity
 from pellucid.reading.images import read_volume
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def read(path, **options):
-    return read_volume(Case("case", path, **options))
+    return read_volume(ImageFile(path, **options))
 
 
 def assert_clean(volume):
@@ -246,7 +246,7 @@ def test_lossless_jpeg_with_signed_values_is_the_same_on_any_threads(tmp_path, j
     for path in list(save(files, tmp_path).iterdir()):
         recode(path, "JPEGLosslessProcess14_1")
     assert VOXELS.min() < 0
-    assert_clean(read_volume(Case("case", tmp_path), jobs))
+    assert_clean(read_volume(ImageFile(tmp_path), jobs))
 
 
 @pytest.mark.parametrize(

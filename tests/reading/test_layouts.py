@@ -92,7 +92,7 @@ def test_a_folder_of_one_slice_takes_a_mask(tmp_path, name):
     next((tmp_path / "scan").iterdir()).rename(tmp_path / "scan" / name)
     (case,) = read_inputs([tmp_path / "scan"], ReadOptions(mask=tmp_path / "mask.nii")).cases
     assert case.mask == tmp_path / "mask.nii"
-    assert read_volume(case).voxels.shape[0] == 1
+    assert read_volume(case.image).voxels.shape[0] == 1
 
 
 def test_a_folder_of_several_cases_takes_no_mask(tmp_path):
@@ -134,7 +134,7 @@ def test_the_paper_preset_keeps_eight_concepts_of_a_path_or_a_cohort(tmp_path, m
     eight = pellucid.read_data(tmp_path, preset="paper").concepts
     assert (len(cohort.concepts), len(eight)) == (10, 8)
     cohort = replace(cohort, cases=tuple(replace(case, split=None) for case in cohort.cases))
-    assert training.plan_task(cohort, Training(preset="paper"), Runner()).cohort.concepts == eight
+    assert training.plan_training(cohort, Training(preset="paper"), Runner()).cohort.concepts == eight
 
 
 def test_public_layouts_list_their_tables_and_honour_columns(tmp_path):

@@ -10,7 +10,7 @@ from PIL import Image
 from pydicom.encaps import encapsulate, generate_frames
 
 import pellucid
-from pellucid.core.cases import Case
+from pellucid.core.cases import ImageFile
 from pellucid.core.errors import InputError
 from pellucid.reading.images import read_photo, read_volume
 from pellucid.reading.masks import read_regions
@@ -25,7 +25,7 @@ TALL = np.tile(VOXELS, (2, 1, 1))
 
 def scan_of(folder, voxels=TALL, **tags):
     files = make_study(voxels, **STUDY, **tags)
-    return files, read_volume(Case("scan", save(files, folder / "scan")))
+    return files, read_volume(ImageFile(save(files, folder / "scan")))
 
 
 def slices_in(path, volume, roi=None):
@@ -71,7 +71,7 @@ def test_lossless_jpeg_that_is_padded_with_zeros(tmp_path):
     file = pydicom.dcmread(path)
     file.PixelData = encapsulate([frame + bytes(600) for frame in generate_frames(file.PixelData)])
     file.save_as(path)
-    assert np.array_equal(read_volume(Case("slice", path)).voxels, VOXELS[:1])
+    assert np.array_equal(read_volume(ImageFile(path)).voxels, VOXELS[:1])
 
 
 def test_a_nifti_with_two_spacings_is_refused_until_one_is_given(tmp_path):
@@ -79,8 +79,8 @@ def test_a_nifti_with_two_spacings_is_refused_until_one_is_given(tmp_path):
     image.header["pixdim"][3] = 5
     (tmp_path / "scan.nii").write_bytes(image.header.binaryblock + image.to_bytes()[348:])
     with pytest.raises(InputError, match=r"2\.5x0\.8x0\.6 mm by its sform, and 5x0\.8x0\.6 mm by its pixdim"):
-        read_volume(Case("scan", tmp_path / "scan.nii"))
-    given = Case("scan", tmp_path / "scan.nii", spacing=(5, 0.8, 0.6), override_spacing=True)
+        read_volume(ImageFile(tmp_path / "scan.nii"))
+    given = ImageFile(tmp_path / "scan.nii", spacing=(5, 0.8, 0.6), override_spacing=True)
     assert read_volume(given).spacing == (5, 0.8, 0.6)
 
 
@@ -110,7 +110,7 @@ def test_isic_2020_as_dicom(tmp_path, table):
     checked = pellucid.check(tmp_path)
     assert (checked.problems, checked.cohort.classes) == ((), ("benign", "malignant"))
     for case, pixels in zip(checked.cohort.cases, photos, strict=True):
-        assert np.abs(read_photo(case).pixels.astype(int) - pixels).mean() < 4
+        assert np.abs(read_photo(case.image).pixels.astype(int) - pixels).mean() < 4
 
 
 def test_a_folder_named_dl_in_the_working_directory(tmp_path, monkeypatch):

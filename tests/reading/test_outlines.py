@@ -8,7 +8,7 @@ import pytest
 import SimpleITK
 from pydicom.sr.codedict import codes
 
-from pellucid.core.cases import Case
+from pellucid.core.cases import ImageFile
 from pellucid.core.errors import InputError
 from pellucid.reading.images import read_volume
 from pellucid.reading.masks import read_labels, read_regions
@@ -43,7 +43,7 @@ STRUCTURES = {
 
 def study(folder, rotation=UPRIGHT):
     files = make_study(VOXELS, rotation, **STUDY)
-    return files, read_volume(Case("scan", save(files, folder / "scan")))
+    return files, read_volume(ImageFile(save(files, folder / "scan")))
 
 
 def assert_both_parts(path, volume):
@@ -55,7 +55,7 @@ def assert_both_parts(path, volume):
 
 
 def blank_like(path):
-    volume = read_volume(Case("grid", path))
+    volume = read_volume(ImageFile(path))
     return replace(volume, voxels=np.full(volume.voxels.shape, 1000, np.int16))
 
 

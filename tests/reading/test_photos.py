@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pellucid.core.cases import Case
+from pellucid.core.cases import ImageFile
 from pellucid.core.errors import InputError
 from pellucid.core.images import Photo
 from pellucid.reading.images import read_photo
@@ -15,7 +15,7 @@ PIXELS, REGION = LESION.pixels[:150], LESION.mask[:150]
 
 
 def read(path):
-    return read_photo(Case("case", path)).pixels
+    return read_photo(ImageFile(path)).pixels
 
 
 @pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, 1), (8, 3)])

@@ -10,7 +10,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from pellucid.core.cases import Case
+from pellucid.core.cases import Case, ImageFile
 from pellucid.core.errors import InputError
 from pellucid.core.images import Photo
 from pellucid.reading.dicom.choice import holds_series
@@ -88,9 +88,9 @@ def test_a_grey_tiff_is_turned_upright(tmp_path, orientation, compression):
 @pytest.mark.parametrize("name", ["a.png", "a.tif"])
 def test_twelve_bits_in_forty_eight(tmp_path, name):
     cv2.imwrite(str(tmp_path / name), PIXELS[..., ::-1].astype(np.uint16) * 16 + 7)
-    assert np.array_equal(read_image(Case("case", tmp_path / name)).pixels, PIXELS)
+    assert np.array_equal(read_image(ImageFile(tmp_path / name)).pixels, PIXELS)
     cv2.imwrite(str(tmp_path / name), np.dstack([DEEP[0]] * 3))
-    assert np.array_equal(read_image(Case("case", tmp_path / name)).voxels, DEEP[:1])
+    assert np.array_equal(read_image(ImageFile(tmp_path / name)).voxels, DEEP[:1])
 
 
 @pytest.mark.parametrize("name", ["IMG_0001.HEIC", "renamed.jpg"])
@@ -98,13 +98,13 @@ def test_heic_is_read_upright(tmp_path, name):
     (tmp_path / name).write_bytes(HEIC)
     expected = np.full((32, 48, 3), (215, 175, 160))
     expected[:16, :16] = (95, 60, 45)
-    assert np.abs(read_photo(Case("case", tmp_path / name)).pixels - expected).mean() < 3
+    assert np.abs(read_photo(ImageFile(tmp_path / name)).pixels - expected).mean() < 3
 
 
 def test_jfif_is_jpeg(tmp_path):
     for name in ("a.jpg", "a.jfif"):
         Image.fromarray(PIXELS).save(tmp_path / name, "JPEG")
-    assert np.array_equal(*(read_photo(Case("case", path)).pixels for path in tmp_path.iterdir()))
+    assert np.array_equal(*(read_photo(ImageFile(path)).pixels for path in tmp_path.iterdir()))
 
 
 @pytest.mark.parametrize("compressed", [False, True])
@@ -118,7 +118,7 @@ def test_a_dicom_photograph(tmp_path, compressed):
         file.file_meta.TransferSyntaxUID, expected = pydicom.uid.JPEGBaseline8Bit, np.asarray(Image.open(jpeg))
     save([file, file], tmp_path)
     for reader in (read_image, read_photo):
-        photo = reader(Case("case", tmp_path / "0.dcm"))
+        photo = reader(Case.of_file("case", tmp_path / "0.dcm"))
         assert isinstance(photo, Photo)
         assert np.abs(photo.pixels.astype(int) - expected).max() <= 2 * compressed
         assert len(photo.patient_key) == 64

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-from pellucid.core.cases import Case
+from pellucid.core.cases import ImageFile
 from pellucid.core.errors import InputError
 from pellucid.reading.images import read_grid, read_volume, source_files
 from pellucid.reading.masks import read_regions
@@ -23,7 +23,7 @@ REGION[2:5, 4:12, 20:33] = 1
 
 
 def read(path, **options):
-    return read_volume(Case("case", path, **options))
+    return read_volume(ImageFile(path, **options))
 
 
 def nifti(path, voxels=VOXELS, axes="LPS", affine=AFFINE, kind=nibabel.Nifti1Image):

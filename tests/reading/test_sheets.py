@@ -193,7 +193,7 @@ def test_two_sheets_in_a_folder_are_refused_unless_one_only_lists_classes(tmp_pa
 )
 def test_spacings_as_people_write_them(tmp_path, cell):
     cohort = read(tmp_path, f'path,spacing,mask\na,"{cell}",\nb,NA,NA')
-    assert [(case.spacing, case.mask) for case in cohort.cases] == [((1.25, 0.7, 0.7), None), (None, None)]
+    assert [(case.image.spacing, case.mask) for case in cohort.cases] == [((1.25, 0.7, 0.7), None), (None, None)]
 
 
 def test_too_many_rows_are_refused(tmp_path, monkeypatch):

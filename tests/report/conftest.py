@@ -57,4 +57,4 @@ def cohort_pages(rated_nodules, tmp_path_factory):
         label=lambda number, row: swapped[row["label"]] if number in (8, 9, 30, 31) else row["label"],
     )
     folder = tmp_path_factory.mktemp("pages")
-    return folder, pellucid.crossval(sheet, folder, 3, "site", method="concepts")
+    return folder, pellucid.crossval(sheet, folder, folds=3, by="site", evidence="concepts")

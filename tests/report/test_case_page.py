@@ -68,7 +68,7 @@ def test_corrections_survive_a_reload_a_saved_copy_and_training(visit, rated_mod
     assert score(visit(copy)) == pytest.approx(expected.score, abs=1e-9)
     assert (page.get_by_label("Correct bulk").input_value(), page.locator("#viewer svg").count()) == ("4", 1)
     assert read_rows(table) == [{"id": "4", "concept:bulk": "4", "concept:outline": "", "concept:tiny": "absent"}]
-    taught = pellucid.train(rated_nodules, method="concepts", covariates="age", corrections=table)
+    taught = pellucid.train(rated_nodules, evidence="concepts", covariates="age", corrections=table)
     assert taught.describe() != rated_model.describe()
     assert score(visit(rated_model.explain(rated_nodules, case="6").to_html())) < 0
 

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pellucid.core.cases import Case
+from pellucid.core.cases import ImageFile
 from pellucid.reading.images import source_files
 from pellucid.runtime.cache import Cache
-from pellucid.runtime.runner import Measurement
+from pellucid.runtime.runner import Features
 from pellucid.writing.names import file_names
 
 
@@ -21,29 +21,33 @@ def cache(tmp_path):
 
 
 @pytest.fixture
-def case(tmp_path):
+def image(tmp_path):
     (tmp_path / "a.nii").write_bytes(b"one")
-    return Case("a", tmp_path / "a.nii")
+    return ImageFile(tmp_path / "a.nii")
+
+
+def fetch(cache, image, settings, extract):
+    return cache.fetch(cache.fingerprint(image), settings, extract)
 
 
 class Counted:
     calls = 0
 
-    def __call__(self, case):
+    def __call__(self):
         self.calls += 1
-        return Measurement({"values": np.arange(1000)}, ("a note",))
+        return Features({"values": np.arange(1000)}, ("a note",))
 
 
-def test_entries_follow_content_and_settings_but_not_names(cache, case, tmp_path):
+def test_entries_follow_content_and_settings_but_not_names(cache, image, tmp_path):
     measure = Counted()
-    cache.fetch(case, "x", measure)
-    again = cache.fetch(Case("b", shutil.copy(case.path, tmp_path / "b.nii")), "x", measure)
+    fetch(cache, image, "x", measure)
+    again = fetch(cache, ImageFile(shutil.copy(image.path, tmp_path / "b.nii")), "x", measure)
     assert (measure.calls, again.notes, again.arrays["values"][-1]) == (1, ("a note",), 999)
-    cache.fetch(case, "y", measure)
-    cache.fetch(replace(case, spacing=(1, 1, 1)), "x", measure)
-    cache.fetch(replace(case, mask=case.path), "x", measure)
-    case.path.write_bytes(b"two")
-    cache.fetch(case, "x", measure)
+    fetch(cache, image, "y", measure)
+    fetch(cache, replace(image, spacing=(1, 1, 1)), "x", measure)
+    fetch(cache, replace(image, mask=image.path), "x", measure)
+    image.path.write_bytes(b"two")
+    fetch(cache, image, "x", measure)
     assert measure.calls == 5
 
 
@@ -52,22 +56,22 @@ def test_the_data_beside_a_header_counts_as_content(cache, tmp_path):
     keys = set()
     for content in (b"one", b"two"):
         (tmp_path / "a.raw").write_bytes(content)
-        keys.add(cache.key(Case("a", tmp_path / "a.mhd"), ""))
+        keys.add(cache.fingerprint(ImageFile(tmp_path / "a.mhd")))
     assert len(keys) == 2
 
 
-def test_a_damaged_entry_is_measured_again(cache, case):
+def test_a_damaged_entry_is_measured_again(cache, image):
     measure = Counted()
-    cache.fetch(case, "x", measure)
+    fetch(cache, image, "x", measure)
     (entry,) = cache.folder.iterdir()
     entry.write_bytes(entry.read_bytes().replace(np.int64(500).tobytes(), bytes(8)))
-    assert cache.fetch(case, "x", measure).arrays["values"][500] == 500
+    assert fetch(cache, image, "x", measure).arrays["values"][500] == 500
     assert measure.calls == 2
 
 
-def test_the_limit_holds_while_runs_share_the_cache_and_clearing_spares_other_files(cache, case):
+def test_the_limit_holds_while_runs_share_the_cache_and_clearing_spares_other_files(cache, image):
     with ThreadPoolExecutor(4) as threads:
-        results = list(threads.map(lambda number: cache.fetch(case, str(number % 40), Counted()), range(200)))
+        results = list(threads.map(lambda number: fetch(cache, image, str(number % 40), Counted()), range(200)))
     assert all(result.arrays["values"].sum() == 499_500 for result in results)
     assert 0 < cache.size()[1] <= cache.limit
     others = {"thesis.docx", "run.checkpoint", f"{'a' * 32}-1.checkpoint", "film.partial", "heights.measured"}

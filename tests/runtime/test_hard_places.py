@@ -4,21 +4,21 @@ import pytest
 import torch
 
 import pellucid
-from pellucid.evidence.concepts.photos import phrases
-from pellucid.evidence.concepts.photos.settings import PRESETS
-from pellucid.evidence.contours.gauge import ContourGauge
-from pellucid.evidence.observing import Observer
-from pellucid.evidence.subject import Subject
+from pellucid.evidence.concepts.network import phrases
+from pellucid.evidence.concepts.network.settings import PRESETS
+from pellucid.evidence.contours.feature_set import Contours
 from pellucid.networks import backbone, devices
 from pellucid.networks.revisions import REVISIONS
 from pellucid.reading import nifti
-from pellucid.runtime.runner import Measurement
+from pellucid.reading.subject import Subject
+from pellucid.runtime.extraction import Extractor
+from pellucid.runtime.runner import Features, Runner
 from pellucid.runtime.running import open_cache
 from tests.processes import run_python
 from tests.recipes import with_columns
 
 
-@pytest.mark.parametrize(("owner", "name"), [(ContourGauge, "measure"), (nifti, "check_shape")])
+@pytest.mark.parametrize(("owner", "name"), [(Contours, "measure"), (nifti, "check_shape")])
 def test_running_out_of_memory_is_one_message_and_status_2(cli, nodules, tmp_path, monkeypatch, owner, name):
     def exhausted(*_):
         raise MemoryError
@@ -69,9 +69,9 @@ def test_a_console_that_lacks_a_labels_letters(nodules, tmp_path):
 
 def test_a_networks_features_are_cached_by_device(nodules):
     case, calls = pellucid.read_data(nodules).cases[0], []
-    observer = Observer("by device", lambda subject: calls.append(subject.device) or Measurement({}), str)
+    extractor = Extractor("by device", lambda subject: calls.append(subject.device) or Features({}), str)
     for device in ("cpu", "cuda", "cpu"):
-        observer.fetch(Subject(case, device=device), open_cache())
+        extractor.fetch(Subject(case, device=device), Runner(cache=open_cache()))
     assert calls == ["cpu", "cuda"]
 
 

@@ -10,7 +10,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import pellucid
-from pellucid.evidence.contours.gauge import ContourGauge
+from pellucid.anatomy.lung_nodule.anatomy import LungNodule
+from pellucid.anatomy.recognition import anatomy_in_words
+from pellucid.evidence.contours.feature_set import Contours
 from tests.processes import run_python, start_python
 from tests.recipes import SMALL_NETWORK
 
@@ -41,10 +43,10 @@ def killed(*arguments):
 def test_a_run_killed_in_mid_write_resumes_to_the_same_table(nodules, tmp_path, monkeypatch):
     pellucid.features(nodules, out=tmp_path / "undisturbed.csv", cache=False)
     monkeypatch.setenv("PELLUCID_CACHE", str(tmp_path / "cache"))
-    assert killed(".measured", 19, "features", nodules, "--out", tmp_path / "table.csv", "--jobs", 1)
+    assert killed(".measured", 10, "features", nodules, "--out", tmp_path / "table.csv", "--jobs", 1)
     assert not (tmp_path / "table.csv").exists()
-    measured, measure = [], ContourGauge.measure
-    monkeypatch.setattr(ContourGauge, "measure", lambda *given, **named: measured.append(1) or measure(*given, **named))
+    measured, measure = [], Contours.measure
+    monkeypatch.setattr(Contours, "measure", lambda *given, **named: measured.append(1) or measure(*given, **named))
     pellucid.features(nodules, out=tmp_path / "table.csv")
     assert len(measured) == 24 - 9
     assert (tmp_path / "table.csv").read_bytes() == (tmp_path / "undisturbed.csv").read_bytes()
@@ -62,9 +64,9 @@ def test_a_kill_while_saving_leaves_the_old_model_whole(nodules, nodule_model, c
 
 def test_ctrl_c_does_not_wait_for_a_case_that_never_ends(nodules, tmp_path):
     code = (
-        "import signal, threading; from pellucid.evidence.contours.gauge import ContourGauge;"
+        "import signal, threading; from pellucid.evidence.contours.feature_set import Contours;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
-        f"ContourGauge.measure = lambda *_, **__: print(flush=True) or threading.Event().wait(); {MAIN}"
+        f"Contours.measure = lambda *_, **__: print(flush=True) or threading.Event().wait(); {MAIN}"
     )
     process = start_python(code, "features", nodules, "--out", tmp_path / "a.csv", "--no-cache", "--jobs", 2)
     try:
@@ -83,9 +85,11 @@ def test_two_runs_share_one_cache(nodules, tmp_path):
         )
         for name in "ab"
     ]
-    assert [(run.communicate(timeout=300)[1], run.returncode) for run in runs] == [("", 0)] * 2
+    assert [(run.communicate(timeout=300)[1], run.returncode) for run in runs] == [
+        (f"{anatomy_in_words(LungNodule())}\n", 0)
+    ] * 2
     assert (tmp_path / "a.csv").read_bytes() == (tmp_path / "b.csv").read_bytes()
-    assert len(list((tmp_path / "cache").iterdir())) == 2 * 24
+    assert len(list((tmp_path / "cache").iterdir())) == 24
 
 
 def test_help_and_work_on_scans_never_load_torch(nodules, tmp_path):

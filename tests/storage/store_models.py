@@ -11,10 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import pellucid
-from pellucid.evidence.concepts.photos.learner import PhotoConceptLearner
+from pellucid.anatomy.catalogue import anatomy_named
+from pellucid.evidence.concepts.network.learner import NetworkSettings
+from pellucid.evidence.concepts.source import ConceptLearner
+from pellucid.evidence.domain import Domain
 from pellucid.model.learner import ModelLearner
 from pellucid.model.provenance import Provenance
 from pellucid.networks.devices import seeded
+from pellucid.outcomes.classes import Classes
 from pellucid.runtime.runner import Runner
 from pellucid.settings.training import Training
 from pellucid.synthetic.chests import write_chests
@@ -31,8 +35,9 @@ def tiny_concept_model(sheet, preset):
     )
     cohort = replace(pellucid.read_data(sheet), classes=("nevus", "melanoma"))
     with seeded(0):
-        source = replace(PhotoConceptLearner.of(settings), pretrained=False)
-        classifier = ModelLearner({"concepts": source}, settings).fit(cohort, Runner())
+        skin = anatomy_named("skin")
+        source = ConceptLearner(replace(NetworkSettings.of(settings, skin), pretrained=False))
+        classifier = ModelLearner({"concepts": source}, settings, Domain(skin), Classes()).fit(cohort, Runner())
     return pellucid.Model(classifier, Provenance.of(settings, len(cohort), [Roster("")]))
 
 
@@ -49,11 +54,12 @@ def trained_models(scratch):
     paper = {"preset": "paper", "size": "4x32x32"}
     return {
         "measurements-lesion": (pellucid.train(nodules), nodules),
+        "measurements-other": (pellucid.train(nodules, anatomy="other"), nodules),
         "measurements-lungs": (pellucid.train(chests), chests),
         "concepts-scans": (pellucid.train(rated, covariates="age,site"), rated),
         "concepts-shipped-nodules": (pellucid.train(nodules, concepts_from="lung-nodules"), nodules),
         "concepts-dermoscopy": (pellucid.train(lesions, backbone="dermoscopy"), lesions),
-        "contours-default": (pellucid.train(nodules, method="contours"), nodules),
+        "contours-default": (pellucid.train(nodules, evidence="contours"), nodules),
         "contours-paper-tree": (pellucid.train(nodules, **paper, head="tree"), nodules),
         **{f"concepts-{preset}": (tiny_concept_model(lesions, preset), lesions) for preset in ("default", "paper")},
     }

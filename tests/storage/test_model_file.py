@@ -11,10 +11,11 @@ from PIL import Image
 from safetensors.numpy import save_file
 
 import pellucid
+from pellucid.anatomy.skin.anatomy import Skin
 from pellucid.core.errors import ModelFileError
 from pellucid.core.variables import Variable
-from pellucid.evidence.contours.gauge import ContourGauge
-from pellucid.networks.segmentation.segmenter import SHIPPED, dice
+from pellucid.evidence.contours.feature_set import Contours
+from pellucid.networks.segmentation.segmenter import dice
 from pellucid.writing import container
 
 HERE = Path(__file__).parent
@@ -39,14 +40,17 @@ def test_stored_models_give_their_stored_answers(path):
     )
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("format-1/*.pellucid")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(HERE.glob("format-[12]/*.pellucid")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
 def test_a_migrated_model_is_saved_whole_in_the_current_format(path, tmp_path):
     answer, old = json.loads((path.parent / "answers.json").read_text())[path.stem], pellucid.load(path)
     old.save(tmp_path / "model")
     new = pellucid.load(tmp_path / "model")
     assert container.read_stored(tmp_path / "model").format_version == container.FORMAT_VERSION
     assert (new.describe(), new.provenance, new.history) == (old.describe(), old.provenance, old.history)
-    (report,) = new.predict(path.parent / answer["image"], mask=answer["mask"] and path.parent / answer["mask"])
+    mask = answer["mask"] and path.parent / answer["mask"]
+    (report,) = new.predict(path.parent / answer["image"], mask=mask, set=answer.get("set"))
     assert report.score == pytest.approx(answer["score"], abs=2e-3)
 
 
@@ -68,9 +72,9 @@ def test_a_new_feature_in_the_catalogue_leaves_old_models_whole(monkeypatch):
         {"mask": HERE / "format-1/1-mask.nii.gz", "cache": False},
     )
     before = pellucid.load(path).explain(HERE / "format-1/1.nii.gz", **inputs).score
-    variables, measure = ContourGauge.variables, ContourGauge.measure
-    monkeypatch.setattr(ContourGauge, "variables", lambda *given: (Variable("new", "contours"), *variables(*given)))
-    monkeypatch.setattr(ContourGauge, "measure", lambda *given: np.append(5.0, measure(*given)))
+    variables, measure = Contours.variables, Contours.measure
+    monkeypatch.setattr(Contours, "variables", lambda *given: (Variable("new", "contours"), *variables(*given)))
+    monkeypatch.setattr(Contours, "measure", lambda *given: np.append(5.0, measure(*given)))
     assert pellucid.load(path).predict(HERE / "format-1/1.nii.gz", **inputs)[0].score == before
 
 
@@ -84,7 +88,7 @@ def test_foreign_files_are_refused(tmp_path):
     (tmp_path / "pickled").write_bytes(pickle.dumps({"weights": [1]}))
     (tmp_path / "empty").touch()
     save_file({"weights": np.zeros(3)}, tmp_path / "tensors")
-    for path in (*tmp_path.iterdir(), tmp_path / "missing", tmp_path, SHIPPED):
+    for path in (*tmp_path.iterdir(), tmp_path / "missing", tmp_path, Skin.segmenter):
         with pytest.raises(ModelFileError, match=path.name):
             pellucid.load(path)
 

@@ -4,20 +4,22 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import softmax
 from sklearn import metrics
 
 from pellucid.core.cases import Case, Cohort
-from pellucid.core.decision import softmax
 from pellucid.validation.calibration import calibrate, threshold_for_sensitivity
 from pellucid.validation.folds import grouped_folds
 from pellucid.validation.intervals import interval, mean_over
-from pellucid.validation.metrics import Outcomes, measure
+from pellucid.validation.metrics import Predictions, measure
 
 
 @given(st.integers(0, 10**6), st.integers(2, 4))
 def test_folds_keep_patients_together_and_every_class_in_each_fit(seed, classes):
     random = np.random.default_rng(seed)
-    cases = tuple(Case(str(at), Path(), str(at % classes), str(random.integers(30))) for at in range(90))
+    cases = tuple(
+        Case.of_file(str(at), Path(), label=str(at % classes), patient=str(random.integers(30))) for at in range(90)
+    )
     cohort = Cohort(cases, tuple(map(str, range(classes))))
     folds = grouped_folds(cohort, 5, seed)
     assert sorted(np.concatenate([held for _, held in folds])) == list(range(90))
@@ -31,9 +33,9 @@ def test_folds_keep_patients_together_and_every_class_in_each_fit(seed, classes)
 def test_metrics_equal_scikit_learn(classes):
     random = np.random.default_rng(0)
     targets = random.integers(classes, size=200)
-    probabilities = softmax((np.eye(classes)[targets] + random.standard_normal((200, classes))).round())
+    probabilities = softmax((np.eye(classes)[targets] + random.standard_normal((200, classes))).round(), axis=1)
     predicted = probabilities.argmax(axis=1)
-    found = measure(Outcomes(targets, predicted, np.log(probabilities)))
+    found = measure(Predictions(targets, predicted, np.log(probabilities)))
     scores = probabilities[:, 1] if classes == 2 else probabilities
     assert found["auc"] == pytest.approx(metrics.roc_auc_score(targets, scores, multi_class="ovr"), abs=2e-3)
     assert found["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(targets, predicted))
@@ -46,8 +48,8 @@ def test_metrics_equal_scikit_learn(classes):
 
 
 def test_calibration_error_is_the_gap_between_promise_and_truth():
-    outcomes = Outcomes(np.array([1, 1, 1, 0, 0]), np.ones(5, int), np.log([[0.05, 0.95]] * 4 + [[0.75, 0.25]]))
-    assert measure(outcomes)["expected_calibration_error"] == pytest.approx(0.8 * 0.2 + 0.2 * 0.25)
+    results = Predictions(np.array([1, 1, 1, 0, 0]), np.ones(5, int), np.log([[0.05, 0.95]] * 4 + [[0.75, 0.25]]))
+    assert measure(results)["expected_calibration_error"] == pytest.approx(0.8 * 0.2 + 0.2 * 0.25)
 
 
 def test_intervals_widen_when_cases_share_a_patient():

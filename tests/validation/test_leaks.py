@@ -89,8 +89,8 @@ def test_a_turned_and_recompressed_photograph_is_the_same_image(lesion_model, le
     original = cohort.cases[0]
     for path, name in ((original.path, "copy.jpg"), (original.mask, "mask.png")):
         Image.open(path).transpose(Image.Transpose.TRANSVERSE).save(tmp_path / name, quality=70)
-    copy = replace(
-        original, id="copy", path=tmp_path / "copy.jpg", mask=tmp_path / "mask.png", split=cohort.cases[-1].split
+    copy = original.changed(
+        id="copy", path=tmp_path / "copy.jpg", mask=tmp_path / "mask.png", split=cohort.cases[-1].split
     )
     (problem,) = pellucid.check(replace(cohort, cases=(*cohort.cases, copy))).problems
     assert "same image is on both sides" in problem

@@ -11,7 +11,7 @@ from scipy.special import expit
 from sklearn.metrics import confusion_matrix, precision_score
 
 import pellucid
-from pellucid.validation.metrics import Outcomes, intraclass_correlation, measure
+from pellucid.validation.metrics import Predictions, intraclass_correlation, measure
 from pellucid.validation.usefulness import calibration_line, net_benefits
 from tests.recipes import read_rows, with_columns, write_nodules
 
@@ -21,35 +21,35 @@ def predictions(request):
     random = np.random.default_rng(request.param)
     log_odds = random.normal(-0.5, 2 + 2 * request.param, 300)
     targets = (random.random(300) < expit(0.6 * log_odds + 0.4)).astype(int)
-    return Outcomes.of_scores(
+    return Predictions.of_scores(
         np.column_stack([np.zeros(300), log_odds]), targets, (log_odds > -1).astype(int)
     ), log_odds
 
 
 def test_predictive_values_are_scikit_learns(predictions):
-    outcomes, found = predictions[0], measure(predictions[0])
+    results, found = predictions[0], measure(predictions[0])
     for name, label in (("positive_predictive_value", 1), ("negative_predictive_value", 0)):
-        assert found[name] == pytest.approx(precision_score(outcomes.targets, outcomes.predicted, pos_label=label))
+        assert found[name] == pytest.approx(precision_score(results.targets, results.predicted, pos_label=label))
 
 
 def test_the_calibration_line_is_statsmodels(predictions):
-    (outcomes, log_odds), binomial = predictions, sm.families.Binomial()
-    slope = sm.GLM(outcomes.targets, sm.add_constant(log_odds), binomial).fit().params[1]
-    intercept = sm.GLM(outcomes.targets, np.ones(300), binomial, offset=log_odds).fit().params[0]
-    found = {name: estimate.value for name, estimate in calibration_line(outcomes, np.arange(300)).items()}
+    (results, log_odds), binomial = predictions, sm.families.Binomial()
+    slope = sm.GLM(results.targets, sm.add_constant(log_odds), binomial).fit().params[1]
+    intercept = sm.GLM(results.targets, np.ones(300), binomial, offset=log_odds).fit().params[0]
+    found = {name: estimate.value for name, estimate in calibration_line(results, np.arange(300)).items()}
     assert found == pytest.approx({"calibration_slope": slope, "calibration_intercept": intercept})
 
 
 def test_classes_that_are_wholly_apart_have_no_slope():
-    outcomes = Outcomes.of_scores(np.array([[0, -2.0], [0, -1], [0, 1], [0, 3]]), np.array([0, 0, 1, 1]))
-    assert calibration_line(outcomes, np.arange(4))["calibration_slope"].value is None
+    results = Predictions.of_scores(np.array([[0, -2.0], [0, -1], [0, 1], [0, 3]]), np.array([0, 0, 1, 1]))
+    assert calibration_line(results, np.arange(4))["calibration_slope"].value is None
 
 
 def test_net_benefit_follows_from_scikit_learns_counts(predictions):
-    outcomes, log_odds = predictions
-    for threshold, benefit, of_all in net_benefits(outcomes)[1][::14]:
+    results, log_odds = predictions
+    for threshold, benefit, of_all in net_benefits(results)[1][::14]:
         for acted, expected in ((expit(log_odds) >= threshold, benefit), (np.ones(300), of_all)):
-            (_, false), (_, true) = confusion_matrix(outcomes.targets, acted) / 300
+            (_, false), (_, true) = confusion_matrix(results.targets, acted) / 300
             assert expected == pytest.approx(true - false * threshold / (1 - threshold))
 
 
@@ -60,7 +60,9 @@ def test_the_intraclass_correlation_of_shrout_and_fleiss_example():
 
 def test_a_cross_validation_writes_its_figures_tables_and_methods(rated_nodules, tmp_path):
     cohort = pellucid.read_data(rated_nodules, class_map={"malignant": "$x_{$ <b>"})
-    pellucid.crossval(cohort, tmp_path, 3, "site", 0, covariates="age", positive="$x_{$ <b>", sensitivity=0.9, seed=4)
+    pellucid.crossval(
+        cohort, tmp_path, folds=3, by="site", reports=0, covariates="age", positive="$x_{$ <b>", sensitivity=0.9, seed=4
+    )
     for name in ("roc", "calibration", "decision-curve"):
         assert ElementTree.parse(tmp_path / f"figures/{name}.svg").getroot().tag.endswith("svg")
         assert (tmp_path / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
@@ -86,7 +88,7 @@ def test_compare_scores_test_rows_and_an_outside_cohort_in_pairs(nodules, tmp_pa
         ),
     )
     result = pellucid.compare(
-        sheet, tmp_path / "out", "diameter", 2, on_test=True, external=outside, evidence="measurements"
+        sheet, tmp_path / "out", baselines="diameter", folds=2, on_test=True, external=outside, evidence="measurements"
     )
     test, external = (result.held_out[part].entries["column:diameter"] for part in ("test", "external"))
     assert (len(test.evaluation.cases), test.figures["auc"].value) == (8, 1)

@@ -7,7 +7,7 @@ import pytest
 
 import pellucid
 from pellucid.cli.main import app
-from pellucid.evidence.contours.gauge import ContourGauge
+from pellucid.evidence.contours.feature_set import Contours
 from pellucid.settings import commands, reading, running, training
 from pellucid.settings.fields import options_of, parsed
 
@@ -72,11 +72,11 @@ def test_features_says_when_no_case_was_measured(cli, tmp_path):
 def test_compare_warms_a_model_up_before_it_times_it(nodules, monkeypatch):
     from pellucid.papers import comparison
 
-    events, measure = [], ContourGauge.measure
+    events, measure = [], Contours.measure
     monkeypatch.setattr(
         comparison, "time", type("Clock", (), {"perf_counter": lambda: events.append("clock") or len(events)})
     )
-    monkeypatch.setattr(ContourGauge, "measure", lambda *given: events.append("read") or measure(*given))
-    pellucid.compare(nodules, baselines="diameter", folds=2, method="contours", cache=False)
+    monkeypatch.setattr(Contours, "measure", lambda *given: events.append("read") or measure(*given))
+    pellucid.compare(nodules, baselines="diameter", folds=2, evidence="contours", cache=False)
     case = ["read"] * 3  # as drawn, and with its border moved each way
     assert events[: 33 * 3 + 2] == [*case * 24, *case, "clock", *case * 8, "clock"]

@@ -33,11 +33,17 @@ def test_a_planted_leak_is_found_whether_or_not_the_model_uses_it(tmp_path):
 def test_an_audit_of_scans_tells_a_steady_model_from_an_unsteady_one(nodule_model, nodules, tmp_path, cli):
     # These nodules have no blur, so thicker slices take their sharpness far from all that the default model saw.
     assert pellucid.audit(nodule_model, nodules)["thickness"].concern
-    pellucid.train(nodules, method="contours").save(tmp_path / "model")
+    pellucid.train(nodules, evidence="contours").save(tmp_path / "model")
     assert cli("audit", tmp_path / "model", nodules, "--out", tmp_path)[0] == 0
     findings = json.loads((tmp_path / "audit.json").read_text())["findings"]
     assert list(findings)[:4] == ["stability", "rotation", "noise", "thickness"]
     assert [findings[name]["concern"] for name in ("rotation", "noise", "thickness")] == [False] * 3
+    assert findings["rotation"]["figures"]["45 degrees: decisions unchanged"] == 1
+    # Resampling softens the phantoms' hard edges, so scores do move, but not halfway to the threshold.
+    margin = np.median(
+        [abs(case.score - case.threshold) for case in pellucid.load(tmp_path / "model").predict(nodules)]
+    )
+    assert 0 < findings["rotation"]["figures"]["45 degrees: median shift"] < margin / 2
     assert all("24" in finding["meaning"] for finding in findings.values())
 
     rows = [["path", "label"]]

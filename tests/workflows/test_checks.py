@@ -70,7 +70,7 @@ def test_acquisition_that_predicts_the_label_is_warned_of(tmp_path):
 def test_folds_keep_copies_of_an_image_together(nodules, tmp_path):
     cohort = pellucid.read_data(nodules)
     copies = [
-        replace(case, id=f"copy {case.id}", path=shutil.copy(case.path, tmp_path / case.path.name), patient=None)
+        case.changed(id=f"copy {case.id}", path=shutil.copy(case.path, tmp_path / case.path.name), patient=None)
         for case in cohort.cases
     ]
     joined = pellucid.check(replace(cohort, cases=(*cohort.cases, *copies))).cohort
@@ -94,7 +94,7 @@ def test_test_rows_have_no_part_in_a_model(chest_model, chests):
 
 
 def test_colour_photographs_without_concepts_are_refused_with_the_choices(lesions):
-    with pytest.raises(InputError, match=r"concept:NAME.*--method contours"):
+    with pytest.raises(InputError, match=r"concept:NAME.*--evidence contours"):
         pellucid.train(replace(pellucid.read_data(lesions).take(range(12)), concepts=()))
 
 

@@ -15,7 +15,7 @@ def sheet(rated_nodules):
 
 
 def table_of(data, **options):
-    return pellucid.train(data, method="concepts", **options).describe().rows
+    return pellucid.train(data, evidence="concepts", **options).describe().rows
 
 
 def test_corrections_train_as_the_same_labels_in_the_sheet_would(sheet, tmp_path):
@@ -28,7 +28,7 @@ def test_corrections_train_as_the_same_labels_in_the_sheet_would(sheet, tmp_path
 
 def test_corrections_of_test_rows_teach_nothing(sheet, tmp_path, cli):
     marks = write_sheet(tmp_path / "marks.csv", [HEADER, ["44", "4", "wide", "present"]])
-    status, printed = cli("train", sheet, "--out", tmp_path / "model", "--method", "concepts", "--corrections", marks)
+    status, printed = cli("train", sheet, "--out", tmp_path / "model", "--evidence", "concepts", "--corrections", marks)
     assert (status, "left out 3 of test rows" in printed) == (0, True)
     assert pellucid.load(tmp_path / "model").describe().rows == table_of(sheet)
 

@@ -29,7 +29,7 @@ def test_a_decision_loads_only_the_libraries_that_it_needs(nodules, nodule_model
     code = """
 import sys, pellucid
 (report,) = pellucid.load(sys.argv[1]).predict(sys.argv[2], mask=sys.argv[3] or None, cache=False)
-print(report.prediction, *{"numba", "scipy.stats", "pydicom", "jinja2", "torch"} & set(sys.modules))
+print(report.prediction, *{"numba", "scipy.stats", "sklearn", "jinja2", "torch"} & set(sys.modules))
 """
     for sheet, model, needed in ((nodules, nodule_model, ["numba"]), (chests, chest_model, [])):
         case = pellucid.read_data(sheet).cases[0]

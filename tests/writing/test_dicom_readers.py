@@ -26,8 +26,8 @@ def exported(model, folder, rotation=UPRIGHT, change=None):
     for at, file in enumerate(files if change else ()):
         change(at, file)
         file.save_as(scan / f"{at}.dcm")
-    (outcome,) = model.explain_all(scan, folder / "out", "dicom", mask=folder / "mask.nii")
-    assert getattr(outcome, "reason", None) is None
+    (result,) = model.explain_all(scan, folder / "out", "dicom", mask=folder / "mask.nii")
+    assert getattr(result, "reason", None) is None
     return hd.seg.segread(folder / "out/scan.seg.dcm"), hd.sr.srread(folder / "out/scan.sr.dcm"), files, mask
 
 

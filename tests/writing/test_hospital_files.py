@@ -60,7 +60,7 @@ def within(these, those):
 def test_the_seg_the_label_maps_and_the_page_mark_the_same_voxels(model, tmp_path, rotation, head_first):
     scan, files, mask, affine = write_case(tmp_path, rotation, head_first)
     for kind in ("dicom", "nifti"):
-        (outcome,) = model.explain_all(scan, tmp_path / kind, kind, mask=tmp_path / "mask.nii")
+        (result,) = model.explain_all(scan, tmp_path / kind, kind, mask=tmp_path / "mask.nii")
     report, seg = model.explain(scan, mask=tmp_path / "mask.nii"), hd.seg.segread(tmp_path / "dicom/scan.seg.dcm")
     segments = seg.get_pixels_by_source_instance([file.SOPInstanceUID for file in files], ignore_spatial_locations=True)
     assert np.array_equal(segments[..., 0], mask)
@@ -84,7 +84,7 @@ def test_the_seg_the_label_maps_and_the_page_mark_the_same_voxels(model, tmp_pat
             filled.append(len(surely) == 0 or within(surely, in_seg))
     assert filled
     assert all(filled)
-    assert outcome.score == report.score
+    assert result.score == report.score
 
 
 def test_the_report_holds_the_sum_and_says_that_it_is_research(model, tmp_path):
@@ -146,4 +146,5 @@ def test_segment_writes_lungs_on_the_files_own_grid_and_they_can_be_given_back(c
     found, given = (chest_model.predict(tmp_path / "chest.nii", mask=mask)[0] for mask in (None, path))
     assert given.score == pytest.approx(found.score, abs=1e-6)
     save_scan(make_nodule(1, large=True)[0], SPACING, tmp_path / "crop.nii")
-    assert "no lungs" in pellucid.segment(tmp_path / "crop.nii", out=tmp_path / "masks")[0].reason
+    for anatomy, cause in ((None, "finds regions only in chests"), ("chest", "no lungs")):
+        assert cause in pellucid.segment(tmp_path / "crop.nii", out=tmp_path / "masks", anatomy=anatomy)[0].reason

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from training.dermoscopy.export import to_onnx
-from training.dermoscopy.network import DermoscopyNetwork
+from training.dermoscopy.network import DermoscopyNetwork, Outputs
 from training.dermoscopy.photographs import STRUCTURES, read_photograph, training_rows
 from training.dermoscopy.teachers import TEACHERS, teacher_maps
 from training.dermoscopy.training import train
+from training.export import to_onnx
 
 
 def main() -> None:
@@ -31,7 +31,8 @@ def main() -> None:
         np.save(taught, teacher_maps(photographs, TEACHERS))
     network = DermoscopyNetwork(len(STRUCTURES), pretrained=True)
     train(network, photographs, np.load(taught), arguments.minutes, arguments.work / "checkpoint.safetensors")
-    (arguments.work / "dermoscopy.onnx").write_bytes(to_onnx(network))
+    exported = to_onnx(network, torch.zeros(2, 3, 192, 256), list(Outputs._fields), any_size=True)
+    (arguments.work / "dermoscopy.onnx").write_bytes(exported)
 
 
 if __name__ == "__main__":

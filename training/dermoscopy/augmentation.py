@@ -19,16 +19,19 @@ class Sample(NamedTuple):
 
 def augmented(photograph: Photograph, size: int, random: np.random.Generator) -> Sample:
     height, width = photograph.pixels.shape[:2]
-    centre, side = np.array(photograph.centre), photograph.side * np.exp(random.uniform(-0.4, 0.15))
+    centre = np.array(photograph.centre)
+    side = photograph.side * np.exp(random.uniform(-0.4, 0.15))
     if random.random() < _WHOLE_SHARE:
-        centre, side = np.array([width, height]) / 2, max(height, width) * random.uniform(0.8, 1.2)
+        centre = np.array([width, height]) / 2
+        side = max(height, width) * random.uniform(0.8, 1.2)
     centre = centre + random.normal(0, 0.05 * side, 2)
     pose = (random.uniform(0, 2 * np.pi), random.random() < 0.5)
     view = square_view(centre, side, size, *pose)
     border = cv2.BORDER_REFLECT if random.random() < 0.7 else cv2.BORDER_CONSTANT
     pixels = _tinted(warped(photograph.pixels, view, size, border), random)
 
-    flags, half_view = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP, square_view(centre, side, size // 2, *pose)[:2]
+    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    half_view = square_view(centre, side, size // 2, *pose)[:2]
     outlines = cv2.warpAffine(photograph.outlines, half_view, (size // 2,) * 2, flags=flags, borderMode=border)
     shown = cv2.warpAffine(np.ones((height, width), np.uint8), half_view, (size // 2,) * 2, flags=flags)
     if photograph.known[0]:
@@ -57,9 +60,11 @@ def _tinted(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 
 def _cluttered(pixels: np.ndarray, lesion: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    size, cluttered = len(pixels), pixels.copy()
+    size = len(pixels)
+    cluttered = pixels.copy()
     if random.random() < 0.12:
-        place, colour = random.integers(0, size, 2).tolist(), random.integers(0, 256, 3).tolist()
+        place = random.integers(0, size, 2).tolist()
+        colour = random.integers(0, 256, 3).tolist()
         cv2.circle(cluttered, place, int(size * random.uniform(0.05, 0.2)), colour, cv2.FILLED, cv2.LINE_AA)
     if random.random() < 0.15:
         radius = int(size * random.uniform(0.48, 0.68))

@@ -40,8 +40,10 @@ class Losses(nn.Module):
 
     def forward(self, outputs: Outputs, targets: Targets) -> dict[str, Tensor]:
         entropy = functional.binary_cross_entropy_with_logits
-        shown, known = targets.shown[:, None], targets.known[..., None, None]
-        lesion, structures = targets.outlines[:, :1], targets.outlines[:, 1:]
+        shown = targets.shown[:, None]
+        known = targets.known[..., None, None]
+        lesion = targets.outlines[:, :1]
+        structures = targets.outlines[:, 1:]
         inside = torch.where(known[:, :1] > 0, lesion, outputs.lesion.detach().sigmoid()) * shown
         coarse_inside = functional.avg_pool2d(inside, 2)
 
@@ -49,10 +51,12 @@ class Losses(nn.Module):
         covered = (targets.teacher_grid.abs().amax(-1) < 1)[:, None] * (coarse_inside + 0.2)
         error = self.imitation(outputs.stride16) - taught
 
-        chances, drawn = outputs.structures.sigmoid(), known[:, 1:] * shown
+        chances = outputs.structures.sigmoid()
+        drawn = known[:, 1:] * shown
         positive = torch.tensor(_POSITIVE_WEIGHTS)[:, None, None]
         outline_errors = entropy(outputs.structures, structures, pos_weight=positive, reduction="none")
-        shared, total = (chances * structures * drawn).sum((0, 2, 3)), ((chances + structures) * drawn).sum((0, 2, 3))
+        shared = (chances * structures * drawn).sum((0, 2, 3))
+        total = ((chances + structures) * drawn).sum((0, 2, 3))
         presence = (_mean(chances, inside, (2, 3)) + 1e-4).log() + self.presence_offset
         present = ((structures * shown).amax((2, 3)) > 0.2).float()
         scores = self.diagnosis(functional.dropout(_mean(outputs.stride16, coarse_inside + 0.02, (2, 3)), 0.2))

@@ -9,7 +9,8 @@ from torch.nn import functional
 from pellucid.networks.backbone import Normalise, create_network
 
 ENCODER = "mobilenetv3_large_100.ra_in1k"
-FINE_CHANNELS, MIDDLE_CHANNELS = 64, 256
+FINE_CHANNELS = 64
+MIDDLE_CHANNELS = 256
 
 
 class Outputs(NamedTuple):

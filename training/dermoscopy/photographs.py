@@ -67,17 +67,20 @@ def read_photograph(row: dict[str, str]) -> Photograph:
         if file:
             with Image.open(file) as image:
                 outlines[..., at] = 255 * (np.asarray(image.convert("L").resize((width, height))) > 127)
-    centre, side = (width / 2, height / 2), float(min(height, width))
+    centre = (width / 2, height / 2)
+    side = float(min(height, width))
     if outlines[..., 0].any():
         (x, y), radius = cv2.minEnclosingCircle(cv2.findNonZero(outlines[..., 0].copy()))
-        centre, side = (x, y), float(np.clip(2.3 * radius, 0.6 * side, max(height, width)))
+        centre = (x, y)
+        side = float(np.clip(2.3 * radius, 0.6 * side, max(height, width)))
     known = np.array([bool(file) or none for file, none in zip(files, absent, strict=True)])
     return Photograph(pixels, outlines, known, DIAGNOSES.index(row["label"]), centre, side)
 
 
 def square_view(centre: Sequence[float], side: float, size: int, angle: float = 0.0, flip: bool = False) -> np.ndarray:
     """The 3x3 map from a square's pixels to the photograph's."""
-    cosine, sine = np.cos(angle), np.sin(angle)
+    cosine = np.cos(angle)
+    sine = np.sin(angle)
     linear = side / size * np.array([[cosine, -sine], [sine, cosine]]) @ np.diag([-1 if flip else 1, 1])
     shift = np.asarray(centre) - linear @ np.full(2, (size - 1) / 2)
     return np.vstack([np.column_stack([linear, shift]), [0, 0, 1]])

@@ -10,7 +10,8 @@ from pellucid.networks.backbone import SIDE, Backbone, as_input
 from training.dermoscopy.photographs import Photograph, square_view, warped
 
 TEACHERS = ("convnext_tiny.fb_in22k", "tf_efficientnetv2_s.in21k")
-CELLS, DIRECTIONS = SIDE // 16, 256
+CELLS = SIDE // 16
+DIRECTIONS = 256
 _BATCH = 4
 
 
@@ -29,9 +30,11 @@ def teacher_maps(photographs: Sequence[Photograph], teachers: Sequence[str]) -> 
     # Directions that tell photographs apart, more than places within one: the latter depend on how it is turned.
     regions = torch.cat([functional.adaptive_avg_pool2d(maps.float(), 2) for maps in batches])
     rows = regions.permute(0, 2, 3, 1).flatten(0, 2)
-    centre, spread = rows.mean(0), rows.std(0) + 1e-6
+    centre = rows.mean(0)
+    spread = rows.std(0) + 1e-6
     variances, directions = torch.linalg.eigh(torch.cov(((rows - centre) / spread).T))
-    variances, directions = variances[-DIRECTIONS:].clamp(min=1e-6), directions[:, -DIRECTIONS:]
+    variances = variances[-DIRECTIONS:].clamp(min=1e-6)
+    directions = directions[:, -DIRECTIONS:]
     # Half whitened, so that the first few directions do not drown the rest.
     projection = directions / spread[:, None] / variances**0.25
     projection /= torch.cat([(maps[0].flatten(1).T.float() - centre) @ projection for maps in batches]).std()

@@ -17,8 +17,11 @@ from training.dermoscopy.losses import Losses, Targets
 from training.dermoscopy.network import DermoscopyNetwork
 from training.dermoscopy.photographs import Photograph
 
-_BATCH, _STEPS_A_CHECKPOINT = 16, 100
-_ENCODER_RATE, _DECODER_RATE, _WARM_UP = 8e-4, 3e-3, 0.03
+_BATCH = 16
+_STEPS_A_CHECKPOINT = 100
+_ENCODER_RATE = 8e-4
+_DECODER_RATE = 3e-3
+_WARM_UP = 0.03
 _log = logging.getLogger(__name__)
 
 

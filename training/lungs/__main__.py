@@ -1,4 +1,4 @@
-"""Rebuilds the lung network: `python -m training.lungs DATA`, where DATA holds chest-ct and lung-nodules."""
+"""Rebuilds the lung network: `python -m training.lungs DATA --out FILE`, where DATA holds chest-ct and lung-nodules."""
 
 import argparse
 from collections.abc import Iterator
@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits
 
-from pellucid.evidence.scans.lungs.network import WEIGHTS
 from training.lungs.anatomy import draw_chest
 from training.lungs.network import LungNetwork
 from training.lungs.others import draw_other
@@ -44,7 +43,8 @@ def batches(library: Library, steps: int) -> Iterator[list[torch.Tensor]]:
 
 def loss_of(network: LungNetwork, image: torch.Tensor, truth: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
     lung, others, back = network(image.contiguous(memory_format=torch.channels_last))
-    coarse_truth, coarse_weights = avg_pool2d(truth[:, 1:], 2), avg_pool2d(weights[:, 1:], 2)
+    coarse_truth = avg_pool2d(truth[:, 1:], 2)
+    coarse_weights = avg_pool2d(weights[:, 1:], 2)
     missed = (back - avg_pool2d(coarse_truth[:, 3:], 8)).square() * avg_pool2d(coarse_weights[:, 3:], 8)
     return (
         binary_cross_entropy_with_logits(lung, truth[:, :1], weights[:, :1])
@@ -85,7 +85,7 @@ def export(network: LungNetwork, path: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--out", type=Path, default=WEIGHTS)
+    parser.add_argument("--out", type=Path, required=True, help="the ONNX file to write")
     parser.add_argument("--steps", type=int, default=STEPS)
     arguments = parser.parse_args()
     export(train(make_library(arguments.data), arguments.steps), arguments.out)

@@ -53,13 +53,15 @@ def _mediastinum(
     random: Random, hounsfield: np.ndarray, cage: np.ndarray, depth: float, spine: float, height: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Paints the heart and great vessels, and gives all that lies between the lungs, and the airway in it."""
-    uniform, normal = random.uniform, random.normal
+    uniform = random.uniform
+    normal = random.normal
     parts = []
     if height < 0.74:
         parts.append(oval(uniform(8, 30), spine - uniform(8, 30), *[uniform(11, 17)] * 2))
     if 0.19 < height < 0.62:
         size = float(np.interp(height, [0.19, 0.3, 0.45, 0.62], [0.8, 1, 0.92, 0.55])) * uniform(0.8, 1.25)
-        x, y = uniform(5, 32) * size, -depth * uniform(0.3, 0.5)
+        x = uniform(5, 32) * size
+        y = -depth * uniform(0.3, 0.5)
         parts.append(oval(x, y, 66 * size, uniform(42, 54) * size, -uniform(0.2, 0.8)))
         parts.append(oval(x - 36 * size, y + normal(6, 6), 26 * size, 32 * size))
         parts.append(oval(normal(3, 5), spine - uniform(42, 60), 34 * size, 20 * size))
@@ -74,7 +76,8 @@ def _mediastinum(
         parts.append(oval(normal(-25, 3), -depth * uniform(0.15, 0.4), 10, 12))
     if height > 0.8:
         parts += [oval(normal(8, 16), -depth * uniform(0.2, 0.8), uniform(5, 16), uniform(5, 9)) for _ in range(4)]
-    airway, level = blank() > 0, spine - uniform(34, 52)
+    airway = blank() > 0
+    level = spine - uniform(34, 52)
     if height > 0.66:
         airway = oval(normal(-5, 6), level, uniform(6, 12) * (1.5 if height < 0.69 else 1), uniform(6, 14))
     elif height > 0.56:

@@ -42,8 +42,10 @@ def clouds(random: Random, cells: float, side: int = SIDE) -> np.ndarray:
 
 def reach(x: float, y: float, half_width: float, half_depth: float, turn: float = 0, power: float = 2) -> np.ndarray:
     """Below 1 inside a superellipse."""
-    cos, sin = float(np.cos(turn)), float(np.sin(turn))
-    across, along = (X - float(x)) * cos + (Y - float(y)) * sin, (Y - float(y)) * cos - (X - float(x)) * sin
+    cos = float(np.cos(turn))
+    sin = float(np.sin(turn))
+    across = (X - float(x)) * cos + (Y - float(y)) * sin
+    along = (Y - float(y)) * cos - (X - float(x)) * sin
     power = float(power)
     return (np.abs(across / float(half_width)) ** power + np.abs(along / float(half_depth)) ** power) ** (1 / power)
 

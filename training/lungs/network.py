@@ -19,7 +19,8 @@ class LungNetwork(nn.Module):
     def __init__(self, widths: tuple[int, ...] = (16, 32, 48, 72, 96)) -> None:
         super().__init__()
         self.down = nn.ModuleList([_convolution(1, widths[0], 2, 4)])
-        self.narrow, self.up = nn.ModuleList(), nn.ModuleList()
+        self.narrow = nn.ModuleList()
+        self.up = nn.ModuleList()
         for fine, coarse in pairwise(widths):
             self.down.append(nn.Sequential(_convolution(fine, coarse, 2), _convolution(coarse, coarse)))
             self.narrow.append(nn.Conv2d(coarse, fine, 1))

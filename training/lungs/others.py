@@ -27,8 +27,11 @@ def _head(random: Random) -> np.ndarray:
     if not magnetic and random.random() < 0.6:
         image[inside & (np.abs(clouds(random, 16)) < uniform(0.1, 0.5)) & (uniform(-40, 30) > Y)] = 700
     for _ in range(random.integers(0, 4)):
-        x, y, size = uniform(4, 45) * scale, uniform(-70, 25) * scale, uniform(4, 19) * scale
-        depth, turn = size * uniform(0.8, 2), uniform(-0.6, 0.6)
+        x = uniform(4, 45) * scale
+        y = uniform(-70, 25) * scale
+        size = uniform(4, 19) * scale
+        depth = size * uniform(0.8, 2)
+        turn = uniform(-0.6, 0.6)
         for side in (-1, 1):
             if not magnetic:
                 image[oval(side * x, y, size + 3, depth + 3, side * turn) & (away < 1)] = 600

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from pellucid.core.cases import Case
+from pellucid.core.cases import ImageFile
 from pellucid.reading.images import read_volume
 from pellucid.synthetic.chests import SPACING, make_chest
 from training.lungs.canvas import PIXEL_MM, SIDE, Section, X, Y, blur, distance_to
@@ -21,7 +21,7 @@ _LARGEST_AIRWAY_MM2 = 700
 
 def real_chest(folder: Path) -> Iterator[Section]:
     """The soft kernel's series gives the truth for both."""
-    sharp, soft = (read_volume(Case("chest", path)) for path in sorted(folder.iterdir()) if path.is_dir())
+    sharp, soft = (read_volume(ImageFile(path)) for path in sorted(folder.iterdir()) if path.is_dir())
     assert soft.spacing is not None
     for number, pair in enumerate(zip(soft.voxels, sharp.voxels, strict=True)):
         if number not in _UNCLEAR:
@@ -55,7 +55,7 @@ def _closed(region: np.ndarray, radius_mm: float) -> np.ndarray:
 def nodule_crops(folder: Path, count: int) -> Iterator[Section]:
     """A piece of lung, enlarged to fill the canvas, is not a chest."""
     for path in sorted((folder / "image").iterdir())[::3][:count]:
-        voxels = read_volume(Case("crop", path)).voxels
+        voxels = read_volume(ImageFile(path)).voxels
         yield Section(cv2.resize(voxels[len(voxels) // 2].astype(np.float32), (SIDE, SIDE)))
 
 

@@ -29,9 +29,14 @@ def make_sample(random: Random, packed: np.ndarray) -> tuple[np.ndarray, np.ndar
     image = _windowed(random, hounsfield)
     if random.random() < 0.3:  # the scanner's round field of view
         outside = np.hypot(columns - SIDE / 2, rows - SIDE / 2 + random.normal(0, 8)) > random.uniform(95, 150)
-        image[outside], lung[outside], gas[outside] = 0, 0, 0
-    image[~shown], lung[~shown], gas[~shown] = random.choice([0, 0, 0, 0, image.mean(), 1]), 0, 0
-    lung[mirrored], gas[mirrored] = 0, 0
+        image[outside] = 0
+        lung[outside] = 0
+        gas[outside] = 0
+    image[~shown] = random.choice([0, 0, 0, 0, image.mean(), 1])
+    lung[~shown] = 0
+    gas[~shown] = 0
+    lung[mirrored] = 0
+    gas[mirrored] = 0
     disease *= lung > 0
     back = np.broadcast_to(np.float32([np.sin(angle), np.cos(angle)])[:, None, None], (2, VIEW, VIEW))
     truth = np.concatenate([np.stack([np.clip((lung - 0.42) * 2 + 0.5, 0, 1), left, gas, disease]), back])
@@ -58,28 +63,34 @@ def _view(
     x, y, width, depth = cv2.boundingRect((lung > 0.5).view(np.uint8))
     closeness = random.random()
     if width > 65 and depth > 35 and closeness < (0.6 if upright else 0.5):  # cropped to this slice's lungs
-        span, centre = max(width, depth) * uniform(1.0, 1.35), np.array([x + width / 2, y + depth / 2])
+        span = max(width, depth) * uniform(1.0, 1.35)
+        centre = np.array([x + width / 2, y + depth / 2])
     else:
         span = uniform(165, 225) if closeness < 0.85 else uniform(210, 320)
-        centre, width, depth = np.full(2, SIDE / 2), 165, 130
+        centre = np.full(2, SIDE / 2)
+        width = 165
+        depth = 130
     centre += random.normal(0, 0.025 * span, 2)
     stretch = float(np.exp(random.normal(-0.08, 0.15)).clip(0.6, 1.25))
-    cos, sin = float(np.cos(angle)), float(np.sin(angle))
-    across, along = (_COLUMNS * cos - _ROWS * sin) * span, (_COLUMNS * sin + _ROWS * cos) * span * stretch
-    half_width, half_depth = width * uniform(0.49, 0.7) + 3, depth * uniform(0.49, 0.8) + 3
+    cos = float(np.cos(angle))
+    sin = float(np.sin(angle))
+    across = (_COLUMNS * cos - _ROWS * sin) * span
+    along = (_COLUMNS * sin + _ROWS * cos) * span * stretch
+    half_width = width * uniform(0.49, 0.7) + 3
+    half_depth = depth * uniform(0.49, 0.8) + 3
     within = (np.abs(across) < half_width) & (np.abs(along) < half_depth)
-    shown, mirrored = np.ones_like(within), np.zeros_like(within)
+    shown = np.ones_like(within)
+    mirrored = np.zeros_like(within)
     if (kind := random.random()) < 0.45:
         shown = within
     elif kind < 0.6:  # a crop that was turned on its own canvas, with the corners mirrored in
-        half_width, half_depth = width * uniform(0.5, 0.58) + 3, depth * uniform(0.5, 0.62) + 3
+        half_width = width * uniform(0.5, 0.58) + 3
+        half_depth = depth * uniform(0.5, 0.62) + 3
         turned = (across + 1j * along) * np.exp(1j * uniform(-0.9, 0.9))
         shown = (np.abs(turned.real) < half_width) & (np.abs(turned.imag) < half_depth)
         mirrored = (np.abs(across) > half_width) | (np.abs(along) > half_depth)
-        across, along = (
-            2 * across.clip(-half_width, half_width) - across,
-            2 * along.clip(-half_depth, half_depth) - along,
-        )
+        across = 2 * across.clip(-half_width, half_width) - across
+        along = 2 * along.clip(-half_depth, half_depth) - along
     bend = uniform(0.5, 4.5)
     columns = across + float(centre[0]) + bend * clouds(random, 3, VIEW) + 0.6 * clouds(random, 10, VIEW)
     rows = along + float(centre[1]) + bend * clouds(random, 3, VIEW) + 0.6 * clouds(random, 10, VIEW)
@@ -101,7 +112,8 @@ def _add_disease(
         + uniform(-0.3, 1.6) * back / 70
     )
     extent = random.choice([uniform(0.01, 0.15), uniform(0.1, 0.5), uniform(0.4, 1)])
-    healthy, added = hounsfield.copy(), np.zeros_like(lung)
+    healthy = hounsfield.copy()
+    added = np.zeros_like(lung)
     for solid in (False, True):
         if random.random() < 0.25:
             continue
@@ -149,11 +161,15 @@ def _windowed(random: Random, hounsfield: np.ndarray) -> np.ndarray:
     hounsfield = hounsfield + sharpening * (hounsfield - blur(hounsfield, 0.8)) + grain
     kind = random.random()
     if kind < 0.22:
-        low, high = -1200.0, 350.0
+        low = -1200.0
+        high = 350.0
     elif kind < 0.8:  # lung windows
-        low, high = uniform(-1500, -1000), uniform(20, 300) if random.random() < 0.9 else uniform(-300, 20)
+        low = uniform(-1500, -1000)
+        high = uniform(20, 300) if random.random() < 0.9 else uniform(-300, 20)
     elif kind < 0.91:  # wide and bone windows
-        low, high = uniform(-1100, -550), uniform(350, 1600)
+        low = uniform(-1100, -550)
+        high = uniform(350, 1600)
     else:  # soft-tissue windows
-        low, high = uniform(-260, -120), uniform(180, 320)
+        low = uniform(-260, -120)
+        high = uniform(180, 320)
     return np.clip((hounsfield - low) / (high - low), 0, 1) ** float(np.exp(random.normal(0, 0.08)))

@@ -27,7 +27,8 @@ def draw_trunk(
     if random.random() < 0.25:
         for side in (-1, 1):
             arm = oval(side * (float(X[body].max()) + uniform(20, 50)), uniform(-30, 50), 40, uniform(35, 55))
-            hounsfield[arm], body = 20, body | arm
+            hounsfield[arm] = 20
+            body = body | arm
     hounsfield[body] = uniform(-125, -80)
     planes = np.abs(np.sin(away / uniform(4, 9) + 1.2 * clouds(random, 9))) < uniform(0.1, 0.6)
     hounsfield[muscle & (~planes | (away < 5))] = uniform(15, 60)
@@ -41,7 +42,8 @@ def _add_couch(random: Random, hounsfield: np.ndarray, back: float) -> None:
     curve = Y + random.uniform(0, 0.0016) * X**2 - back
     level = random.uniform(-2, 14)
     for _ in range(random.integers(0, 5)):
-        thickness, gap = random.uniform(1.5, 5), random.uniform(6, 35)
+        thickness = random.uniform(1.5, 5)
+        gap = random.uniform(6, 35)
         hounsfield[(curve > level) & (curve < level + gap)] = random.uniform(-1000, -880)
         hounsfield[np.abs(curve - level) < thickness / 2] = random.uniform(-500, 400)
         level += gap
@@ -53,7 +55,8 @@ def add_bones(
     random: Random, hounsfield: np.ndarray, cage: np.ndarray, spine: float, depth: float, height: float
 ) -> None:
     uniform = random.uniform
-    away, angle = distance_to(cage), np.arctan2(np.abs(X), Y)
+    away = distance_to(cage)
+    angle = np.arctan2(np.abs(X), Y)
     ribs = np.sin(angle * uniform(7, 15) + uniform(0, 6.3) + np.sign(X) * uniform(-0.7, 0.7)) > uniform(-0.4, 0.5)
     gap = uniform(0.5, 3)
     bone = ribs & (away > gap) & (away < gap + uniform(5, 10)) & (angle < uniform(2.1, 2.8))
@@ -87,15 +90,20 @@ def add_organs(
     if not bowel:
         return blank()
     if random.random() < 0.7:
-        x, y, size = width * uniform(0.1, 0.6), -depth * uniform(0.1, 0.65), uniform(10, 46)
+        x = width * uniform(0.1, 0.6)
+        y = -depth * uniform(0.1, 0.65)
+        size = uniform(10, 46)
         stomach = reach(x, y, size * uniform(1, 1.5), size, uniform(-0.7, 0.7)) + 0.08 * clouds(random, 25) < 1
         hounsfield[stomach & below] = uniform(-20, 30)
         gas |= stomach & ((y + size * uniform(-0.6, 1.3) > Y) | (clouds(random, 90) > uniform(1, 4)))
     gas = gas.astype(np.float32)
     for _ in range(random.integers(0, 8)):
         # The colon runs just inside the wall, across the front and down the left side.
-        turn, out, size = uniform(-0.9, 2.1), uniform(0.3, 1) ** 0.4 * 0.85, uniform(4, 25)
-        x, y = width * out * np.sin(turn), -depth * out * np.cos(turn)
+        turn = uniform(-0.9, 2.1)
+        out = uniform(0.3, 1) ** 0.4 * 0.85
+        size = uniform(4, 25)
+        x = width * out * np.sin(turn)
+        y = -depth * out * np.cos(turn)
         away = reach(x, y, size * uniform(1, 1.7), size, uniform(0, 3)) + uniform(0.03, 0.22) * clouds(random, 36)
         hounsfield[(away < 1.15) & below] = uniform(-20, 40)
         folds = np.abs(clouds(random, uniform(14, 70))) < uniform(-0.08, 0.25)

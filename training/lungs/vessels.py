@@ -12,15 +12,18 @@ def add_vessels(
     random: Random, parenchyma: np.ndarray, width: float, spine: float, height: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Paints the lungs' own vessels, and gives the trunks and the bronchi of the hila, which are not lung."""
-    uniform, normal = random.uniform, random.normal
+    uniform = random.uniform
+    normal = random.normal
     fine = np.zeros((SIDE * _FINER,) * 2, np.uint8)
-    trunks, bronchi = blank() > 0, blank() > 0
+    trunks = blank() > 0
+    bronchi = blank() > 0
     nearness = float(np.exp(-(((height - 0.53) / 0.22) ** 2)))
     length = uniform(2, 16)  # a thick slice shows more of each vessel
     for side in (-1, 1):
         hilum = np.array([side * uniform(38, 54), spine - uniform(30, 55)])
         for _ in range(random.integers(40, 220)):
-            angle, away = uniform(0, 2 * np.pi), width * uniform(0.02, 1) ** 0.7
+            angle = uniform(0, 2 * np.pi)
+            away = width * uniform(0.02, 1) ** 0.7
             calibre = uniform(0.3, 1) ** 2 * (1 + (3 + 3 * nearness) * np.exp(-away / 45))
             start = hilum + away * _heading(angle)
             _line(fine, start, start + uniform(0, length) * _heading(angle + normal(0, 0.4)), calibre)

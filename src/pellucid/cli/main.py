@@ -59,7 +59,8 @@ class _Aside(logging.Handler):
 
 def run(arguments: list[str]) -> int:
     log = logging.getLogger("pellucid")
-    log.handlers, log.propagate = [_Aside()], False
+    log.handlers = [_Aside()]
+    log.propagate = False
     log.setLevel(logging.INFO)
     try:
         return int(app.main(arguments, prog_name="pellucid", standalone_mode=False) or 0)

@@ -76,8 +76,8 @@ def _as_click(entry: Option, group: type) -> Decorator:
 
 
 def _pairs(_: click.Context, option: click.Parameter, entries: Sequence[str]) -> dict[str, str]:
-    for entry in (entry for entry in entries if not entry.rpartition("=")[0]):
-        raise UsageError(f"{option.opts[0]} is '{entry}'. Write it as NAME=VALUE.")
+    if nameless := [entry for entry in entries if not entry.rpartition("=")[0]]:
+        raise UsageError(f"{option.opts[0]} is '{nameless[0]}'. Write it as NAME=VALUE.")
     pairs: dict[str, str] = {}
     for entry in entries:
         name, value = map(str.strip, entry.rsplit("=", 1))

@@ -41,11 +41,11 @@ def show(table: Table) -> None:
         say(table.note)
 
 
-def finish(written: object, outcomes: Sequence[object] = (), count: int | None = None) -> None:
+def finish(written: object, results: Sequence[object] = (), count: int | None = None) -> None:
     """Say what was written, and leave with status 1 if some of the `count` cases failed."""
     from pellucid.core.cases import Failure
 
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    failures = [result for result in results if isinstance(result, Failure)]
     for failure in failures[:_MOST_FAILURES_SHOWN]:
         say(f"Failed: {failure.id}: {failure.reason}", aside=True)
     if not failures:

@@ -1,16 +1,18 @@
 """Cases and cohorts: where the images are, and what is known about them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pellucid.core.codes import Codes
 from pellucid.core.concepts import ConceptScale, ConceptValue
 from pellucid.core.errors import InputError
-from pellucid.core.images import Intensity, Spacing
+from pellucid.core.geometry import Spacing
+from pellucid.core.images import Intensity
 
 
 class Split(StrEnum):
@@ -19,23 +21,21 @@ class Split(StrEnum):
     TEST = "test"
 
 
-@dataclass(frozen=True)
-class Case:
-    """One image, not yet read."""
+ONLY_IMAGE = "image"
+"""The name of an image that the user has not named."""
 
-    id: str
+
+@dataclass(frozen=True)
+class ImageFile:
+    """One image of a case, not yet read, with its regions and with what the user said of reading it."""
+
     path: Path
-    label: str | None = None
-    patient: str | None = None
-    split: Split | None = None
     mask: Path | None = None
-    concepts: Mapping[str, ConceptValue] = field(default_factory=dict)  # an unknown concept has no entry
     outlines: Mapping[str, Path] = field(default_factory=dict)  # masks of where concepts lie
-    columns: Mapping[str, str] = field(default_factory=dict)  # the sheet's other columns
-    spacing: Spacing | None = None  # given by the user
-    override_spacing: bool = False  # the user says that the header's spacing is wrong
+    spacing: Spacing | None = None
+    override_spacing: bool = False  # the header's spacing is wrong
     series: str | None = None  # chooses among several DICOM series
-    intensity: Intensity | None = None  # given by the user, where the values do not show it
+    intensity: Intensity | None = None  # where the values do not show it
     roi: str | None = None  # the label or name, in the mask, of this case's lesion
     rois: tuple[tuple[str, str], ...] = ()  # parts of the mask to measure apart: each one's label or name, and ours
 
@@ -43,6 +43,50 @@ class Case:
     def reading(self) -> tuple[object, ...]:
         """All that decides what its files are read as."""
         return self.spacing, self.override_spacing, self.series, self.intensity, self.roi, self.rois
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.path, self.mask, *self.outlines.values()) if path]
+
+
+@dataclass(frozen=True)
+class Case:
+    """What one decision is about: its images, by name, and what is known of it."""
+
+    id: str
+    images: Mapping[str, ImageFile]
+    label: str | None = None
+    patient: str | None = None
+    split: Split | None = None
+    concepts: Mapping[str, ConceptValue] = field(default_factory=dict)  # an unknown concept has no entry
+    columns: Mapping[str, str] = field(default_factory=dict)  # the sheet's other columns
+
+    @classmethod
+    def of_file(cls, id: str, path: Path, **details: Any) -> "Case":
+        """A case of one image. `details` are any other fields, of the case or of its image."""
+        return cls(id, {ONLY_IMAGE: ImageFile(path)}).changed(**details)
+
+    @property
+    def image(self) -> ImageFile:
+        """The first, which stands for the case in messages and in checks of identity."""
+        return next(iter(self.images.values()))
+
+    @property
+    def path(self) -> Path:
+        return self.image.path
+
+    @property
+    def mask(self) -> Path | None:
+        return self.image.mask
+
+    def changed(self, **changes: Any) -> "Case":
+        """With other values for some of its own fields, or for some of every image's."""
+        of_images = {name: changes.pop(name) for name in changes.keys() & _IMAGE_FIELDS}
+        images = {name: replace(image, **of_images) for name, image in self.images.items()}
+        return replace(self, images=images, **changes)
+
+
+_IMAGE_FIELDS = {entry.name for entry in fields(ImageFile)}
 
 
 @dataclass(frozen=True)
@@ -91,10 +135,8 @@ class Cohort:
     @property
     def files(self) -> list[Path]:
         """What an output must never replace."""
-        return [
-            *self.sheets,
-            *(path for case in self.cases for path in (case.path, case.mask, *case.outlines.values()) if path),
-        ]
+        images = (image for case in self.cases for image in case.images.values())
+        return [*self.sheets, *(path for image in images for path in image.files)]
 
     @property
     def further_columns(self) -> list[str]:

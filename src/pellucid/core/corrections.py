@@ -38,11 +38,13 @@ def corrected(explanation: Explained, marks: Mapping[str, Mark]) -> Explained:
 
 def _choice(item: Evidence, mark: Mark) -> Choice:
     assert item.concept is not None
-    choices, word = item.concept.choices, folded(str(mark))
+    choices = item.concept.choices
+    word = folded(str(mark))
     if not choices:
         raise UsageError("A tree takes no corrections, as one would change its path. Train with --head linear.")
     if item.variable.kind is Kind.GRADE:
-        grade, (low, high) = small_number(word), item.variable.ends
+        grade = small_number(word)
+        low, high = item.variable.ends
         if grade is None or not low <= grade <= high:
             raise UsageError(f"The mark for '{item.name}' is {mark!r}. Give a grade from {low:g} to {high:g}.")
         step = np.subtract(choices[-1].effects, choices[0].effects) / (high - low)
@@ -74,11 +76,13 @@ def smallest_flip(explanation: Explanation) -> dict[str, Mark] | None:
                 best = max(item.concept.choices, key=lambda choice: choice.effects[rival] - choice.effects[chosen])
                 change = np.subtract(best.effects, item.effects)
                 moves.append((change[rival] - change[chosen], item.name, best.mark, change))
-        marks, scores = {}, explanation.class_scores
+        marks = {}
+        scores = explanation.class_scores
         for gain, name, mark, change in sorted(moves, key=lambda move: -move[0]):
             if gain <= 0:
                 break
-            marks[name], scores = mark, scores + change
+            marks[name] = mark
+            scores = scores + change
             if explanation.rule.choose(scores) != chosen:
                 flips.append(marks)
                 break

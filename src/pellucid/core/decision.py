@@ -5,11 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 
-def softmax(scores: np.ndarray) -> np.ndarray:
-    shifted = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return shifted / shifted.sum(axis=-1, keepdims=True)
-
-
 @dataclass(frozen=True)
 class DecisionRule:
     """Of two classes the second is positive, and is chosen where its log-odds reach `threshold`.

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
-from pellucid.core.decision import DecisionRule, softmax
+from pellucid.core.decision import DecisionRule
 from pellucid.core.places import Picture, Place
 from pellucid.core.variables import Kind, Mark, Variable
 

@@ -80,7 +80,8 @@ class Geometry:
 
     @cached_property
     def _steps(self) -> Spacing:
-        step, plane = self.affine[:3, 0], self.affine[:3, 1:3]
+        step = self.affine[:3, 0]
+        plane = self.affine[:3, 1:3]
         lean = plane.T @ step
         # At right angles to the slices.
         between = step - plane @ np.linalg.solve(plane.T @ plane, lean) if lean.any() else step

@@ -35,7 +35,8 @@ def regridded(values: np.ndarray, to_source: np.ndarray, shape: Sequence[int]) -
         return affine_transform(values, to_source, output_shape=tuple(shape), order=0, mode="grid-constant")
     order = np.abs(whole[:3, :3]).argmax(axis=0).tolist()
     values = values.transpose(order)
-    taken, filled = [], []
+    taken = []
+    filled = []
     for axis, source_axis in enumerate(order):
         start = int(whole[source_axis, 3])
         if whole[source_axis, axis] < 0:

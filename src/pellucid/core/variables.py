@@ -41,7 +41,7 @@ class Variable:
     calls: tuple[CallRecord, ...] = ()  # absent and present, or each level; a grade has one, right within a point
     always_listed: bool = False  # shown even where the head gives it no weight
     is_size: bool = False  # the plain size of a lesion, which a model is held against
-    plainness: float = 1.0  # below 1 for what a reader finds harder to picture; 0 is never chosen
+    priority: float = 1.0  # below 1 for what a reader finds harder to picture; 0 is never chosen
 
     @property
     def width(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 
+from pellucid.anatomy.anatomy import Anatomy
 from pellucid.core.cases import Cohort
 from pellucid.evidence.source import Source, SourceLearner
 from pellucid.settings.training import Training
@@ -12,9 +13,10 @@ from pellucid.writing.container import Stored
 
 
 @dataclass(frozen=True, eq=False)
-class Lender:
+class PretrainedReader:
     """The model that --concepts-from names."""
 
+    anatomy: Anatomy
     sources: tuple[Source, ...]
     rosters: tuple[Roster, ...]
     overruled: bool = False  # the cohort's concept labels are readers' corrections of this model
@@ -26,27 +28,35 @@ class Request:
 
     settings: Training
     cohort: Cohort
-    photographs: bool
-    by_name: bool  # the user asked for this kind, so it must serve or say why it cannot
-    lender: Lender | None = None
-    coloured: bool = False
+    anatomy: Anatomy
+    pictures: bool  # each case is one picture, which a network for photographs can read
+    pretrained: PretrainedReader | None = None
+    by_name: bool = False  # the user asked for this kind, so it must serve or say why it cannot
 
     @property
-    def dermoscopic(self) -> bool:
-        """Whether photographs are read as lesions, on the shipped network, and not by timm backbones alone."""
+    def on_photographs(self) -> bool:
+        """Whether the model is one of photographs, and not of scans."""
+        if self.pretrained is not None:
+            return any(source.reads_photographs for source in self.pretrained.sources)
+        rated = bool(self.cohort.concepts) and "concepts" in (self.settings.evidence or ["concepts"])
+        return self.anatomy.photographic or (self.pictures and rated)
+
+    @property
+    def on_own_backbone(self) -> bool:
+        """Whether concepts are read on the anatomy's own network, and not by the concept paper's."""
         asked = self.settings
-        if self.lender is not None:
-            return self.photographs and any(source.reads_lesions for source in self.lender.sources)
-        if "dermoscopy" in asked.backbone:
-            return self.photographs
-        for_timm = (asked.backbone, asked.masking, asked.epochs, asked.losses, asked.word_vectors, asked.segmenter)
-        return self.photographs and self.coloured and asked.preset == "default" and not any(for_timm)
+        if self.pretrained is not None:
+            return any(source.reads_regions for source in self.pretrained.sources)
+        if self.anatomy.backbone in asked.backbone:
+            return True
+        for_paper = (asked.backbone, asked.masking, asked.epochs, asked.losses, asked.word_vectors, asked.segmenter)
+        return bool(self.anatomy.backbone) and asked.preset == "default" and not any(for_paper)
 
 
 @dataclass(frozen=True)
 class EvidenceKind:
     propose: Callable[[Request], SourceLearner | None]  # None where it has nothing for this data
-    restore: Callable[[Stored], Source]
+    restore: Callable[[Stored, Anatomy], Source]
     needs_naming: bool = True  # False for one that --evidence does not govern
 
 

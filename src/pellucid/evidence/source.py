@@ -15,9 +15,9 @@ from pellucid.core.explanation import Explanation
 from pellucid.core.places import Picture, Place
 from pellucid.core.results import Finding
 from pellucid.core.variables import Variable
-from pellucid.evidence.observing import Observer
-from pellucid.evidence.subject import Subject
-from pellucid.runtime.runner import Measurement, Runner
+from pellucid.reading.subject import Subject
+from pellucid.runtime.extraction import Extractor
+from pellucid.runtime.runner import Features, Runner
 from pellucid.validation.folds import Fold
 from pellucid.validation.roster import Roster
 from pellucid.writing.container import Stored
@@ -31,6 +31,7 @@ class Reading:
     probabilities: Mapping[str, float] = field(default_factory=dict)  # of yes/no concepts whose value is not that
     notes: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()  # why the case is unlike those that it was fitted to
+    doubts_if_used: Mapping[str, str] = field(default_factory=dict)  # by variable, should the head read that one
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Layer:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class AuditInput:
     """What an audit may use."""
 
     cohort: Cohort
@@ -64,7 +65,7 @@ class Audit:
     """Sources that name the same audit share one run of it."""
 
     name: str
-    run: Callable[[Trial], Iterable[Finding]] = field(compare=False)
+    run: Callable[[AuditInput], Iterable[Finding]] = field(compare=False)
     measures_accuracy: bool = field(default=False, compare=False)  # so training cases would flatter it
 
 
@@ -77,18 +78,18 @@ class Source(ABC):
 
     @property
     @abstractmethod
-    def observer(self) -> Observer | None:
+    def extractor(self) -> Extractor | None:
         """None for a source that opens no file."""
 
     @abstractmethod
-    def read(self, case: Case, observed: Measurement) -> Reading:
+    def read(self, case: Case, features: Features) -> Reading:
         """Raises InputError for a case that it cannot read rightly."""
 
     @abstractmethod
     def stored(self) -> Stored:
         """Under the name of its kind, whose `restore` rebuilds it."""
 
-    def locate(self, subject: Subject, observed: Measurement, names: Sequence[str]) -> Mapping[str, Place]:
+    def locate(self, subject: Subject, features: Features, names: Sequence[str]) -> Mapping[str, Place]:
         """The places of these variables of its own, which come weightiest first."""
         return {}
 
@@ -105,9 +106,13 @@ class Source(ABC):
         return f"The model could read {', '.join(variable.title for variable in self.variables)}."
 
     @property
-    def reads_lesions(self) -> bool:
-        """Whether it takes each photograph for one of a skin lesion."""
+    def reads_photographs(self) -> bool:
         return False
+
+    @property
+    def reads_regions(self) -> bool:
+        """Whether a lesion's mask, where one is given, says what it reads."""
+        return self.follows_outline
 
     @property
     def head_sizes(self) -> tuple[int, ...] | None:
@@ -133,7 +138,7 @@ class Source(ABC):
         """Its losses while it was trained, by stage and epoch."""
         return ()
 
-    def accustomed(self, observed: Sequence[Measurement], folds: list[Fold]) -> "Source":
+    def with_novelty(self, features: Sequence[Features], folds: list[Fold]) -> "Source":
         """For a model that borrows it: with these cases as the familiar ones, where its own were only a sample."""
         return self
 
@@ -177,7 +182,7 @@ class SourceLearner(ABC):
         return False
 
     @property
-    def observer(self) -> Observer | None:
+    def extractor(self) -> Extractor | None:
         """What may be computed ahead of `fit`, along with the other sources' share of each case."""
         return None
 

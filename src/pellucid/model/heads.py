@@ -45,7 +45,8 @@ class LinearHead:
         """The same scores, with these of its columns adding nothing at 0, as an absent concept should."""
         baseline = self.baseline - (self.mean / self.deviation)[chosen] @ self.weights[chosen]
         weights = self.weights / np.where(chosen, self.deviation, 1)[:, None]
-        mean, deviation = np.where(chosen, 0.0, self.mean), np.where(chosen, 1.0, self.deviation)
+        mean = np.where(chosen, 0.0, self.mean)
+        deviation = np.where(chosen, 1.0, self.deviation)
         return replace(self, mean=mean, deviation=deviation, weights=weights, baseline=baseline)
 
     @classmethod
@@ -76,7 +77,8 @@ class TreeHead:
         return np.array([sum((step.effects for step in self.steps(row)), self.baseline) for row in values])
 
     def steps(self, values: np.ndarray) -> list[Step]:
-        path, node = [], 0
+        path = []
+        node = 0
         while (column := int(self.tested[node])) >= 0:
             above = bool((self.blanks[node] if np.isnan(values[column]) else values[column]) > self.cuts[node])
             child = self.children[node, int(above)]

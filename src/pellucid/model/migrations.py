@@ -1,11 +1,13 @@
 """Older model files, brought to the current format. Each step is a pure function."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from pellucid.networks.shipped import DERMOSCOPY_1, LUNGS_1
 from pellucid.writing.container import FORMAT_VERSION, Stored, prefixed, under
 
 _Parts = tuple[dict[str, Any], dict[str, np.ndarray], dict[str, np.ndarray]]
@@ -62,7 +64,8 @@ def _contours(settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> 
 
 
 def _concepts(settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> _Parts:
-    concepts, count = settings["concepts"], len(settings["concepts"])
+    concepts = settings["concepts"]
+    count = len(settings["concepts"])
     shared = {"source": "concepts", "kind": "yes/no", "region": "lesion", "rated": True, "always_listed": True}
     source = {
         "reader": "photographs",
@@ -92,8 +95,75 @@ def _concepts(settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> 
 
 
 def _from_format_2(old: Stored) -> Stored:
-    """It kept nothing of its training masks, so new ones cannot be held against them."""
-    return replace(old, settings={**old.settings, "outline_check": None}, format_version=3)
+    """It guessed the anatomy from each case, and kept nothing of its training images to hold new ones against."""
+    sources = [{**entry, "settings": _source(entry["settings"])} for entry in old.settings["sources"]]
+    settings: dict[str, Any] = {
+        **old.settings,
+        "anatomy": _anatomy([entry["settings"] for entry in old.settings["sources"]]),
+        "domain": {"matched": False, "modalities": [], "network": None},
+        "outcome": "class",
+        "sources": sources,
+        "outline_check": None,
+    }
+    arrays = {
+        re.sub(r"^(source\d+\.(?:cues\.)?)(\w+)", lambda found: found[1] + _ARRAYS.get(found[2], found[2]), name): array
+        for name, array in old.arrays.items()
+    }
+    options = dict(old.provenance["options"])
+    if method := options.pop("method", None):
+        options["evidence"] = [method]
+    return Stored(old.method, settings, arrays, {**old.provenance, "options": options}, format_version=3)
+
+
+_ARRAYS = {"familiarity": "novelty", "beside": "extra", "extractor": "trunk"}
+_READERS = {"scans": "cues", "dermoscopy": "backbone", "photographs": "network"}
+
+
+def _anatomy(sources: list[dict[str, Any]]) -> dict[str, Any]:
+    if any(source.get("of") == "skin" or source.get("reader") == "dermoscopy" for source in sources):
+        return {"name": "skin", "network": asdict(DERMOSCOPY_1)}
+    scans = [own for source in sources if "form" in (own := source.get("cues", source))]
+    for source in scans:
+        if source["form"]["found"] == "lungs":
+            return {"name": "chest", "network": None if source["gauge"].get("lungs_by_threshold") else asdict(LUNGS_1)}
+    forms = (source["form"] for source in scans)
+    is_nodule = any(form["found"] == "mask" and form["scale"]["intensity"] == "hounsfield" for form in forms)
+    return {"name": "lung-nodule" if is_nodule else "other", "network": None}
+
+
+def _source(old: Mapping[str, Any]) -> dict[str, Any]:
+    new = dict(old)
+    for key in ("concepts", "columns"):
+        if key in old:
+            new[key] = [_renamed(variable, plainness="priority") for variable in old[key]]
+    if "reader" in old:
+        new["reader"] = _READERS[old["reader"]]
+    if "cues" in old:
+        new["cues"] = _source(old["cues"])
+    if "gauge" in old:
+        new = _renamed(new, gauge="feature_set", lungless="knows_empty")
+        new["feature_set"] = _renamed(_found(old["gauge"], "region"), lungs_in_exports="finds_in_exports")
+        new["form"] = _found(old["form"], "found")
+        new["form"]["traits"] = [trait for trait in ("upright", "lobes") if old["form"].get(trait)]
+    if old.get("of") == "skin":
+        scale = {"intensity": "grey", "millimetres": "long_axis" in old["names"]}
+        form = {"scale": scale, "found": "found", "region_names": ["lesion"]}
+        new |= {
+            "feature_set": {"region": "found"},
+            "form": form | dict.fromkeys(("one_slice", "coloured", "photograph"), True),
+            "names": [f"lesion.{name}" for name in old["names"]],
+            "lone_slices": True,
+            "knows_empty": False,
+        }
+    return new
+
+
+def _renamed(settings: Mapping[str, Any], **names: str) -> dict[str, Any]:
+    return {names.get(key, key): value for key, value in settings.items()}
+
+
+def _found(settings: Mapping[str, Any], key: str) -> dict[str, Any]:
+    return {**settings, key: "found" if settings[key] == "lungs" else settings[key]}
 
 
 _STEPS = {1: _from_format_1, 2: _from_format_2}

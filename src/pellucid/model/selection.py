@@ -7,43 +7,39 @@ import numpy as np
 from pellucid.validation.scaling import Scaling
 
 REDUNDANT_CORRELATION = 0.9
-_NEWTON_STEPS = 6
 
 
 def forward_selection(
     standard: np.ndarray,
     ranked: np.ndarray,
-    targets: np.ndarray,
+    responses: np.ndarray,
     penalty: float,
     most: int,
-    plainness: np.ndarray,
+    priority: np.ndarray,
     counted: np.ndarray,
     first_from: Sequence[np.ndarray] = (),
 ) -> list[int]:
-    """Add, one at a time, the column that most improves ridge logistic regressions of each class on the rest.
+    """Add, one at a time, the column that most improves ridge regressions of the (case, response) `responses`.
 
-    `ranked` holds the columns' ranks. Gains are weighed by `plainness`, so of columns that say nearly the same, the
+    `ranked` holds the columns' ranks. Gains are weighed by `priority`, so of columns that say nearly the same, the
     plainest is chosen. The best of each mask in `first_from` is taken before any other. Only `counted` columns
     count towards `most`.
     """
-    labels = np.unique(targets)
-    truths = [(targets == label).astype(float) for label in (labels[1:] if len(labels) == 2 else labels)]
+    responses = (responses - responses.mean(axis=0)) / responses.std(axis=0)
     ranked = ranked - ranked.mean(axis=0, dtype=float)
-    trends = [np.sign((truth - truth.mean()) @ standard) for truth in truths]
+    covariances = standard.T @ responses
     # A trend that the ranks contradict rests on a few outliers.
-    trends = [
-        trend * (trend == np.sign((truth - truth.mean()) @ ranked)) for trend, truth in zip(trends, truths, strict=True)
-    ]
-    open_columns = (standard.std(axis=0) > 1e-3) & (plainness > 0)
-    squares, pools = standard**2, list(first_from)
+    trends = np.sign(covariances) * (np.sign(covariances) == np.sign(ranked.T @ responses))
+    open_columns = (standard.std(axis=0) > 1e-3) & (priority > 0)
     lengths = [np.sqrt(np.einsum("ij,ij->j", columns, columns)) for columns in (standard, ranked)]
+    pools = list(first_from)
     chosen: list[int] = []
+    products = np.empty((0, standard.shape[1]))  # of each chosen column with every column
     while pools or counted[chosen].sum() < most:
-        design = np.column_stack([np.ones(len(standard)), standard[:, chosen]])
-        gains = plainness * sum(
-            _gains(standard, squares, design, truth, trend, penalty)
-            for truth, trend in zip(truths, trends, strict=True)
-        )
+        explained = np.linalg.solve(products[:, chosen] + penalty * np.eye(len(chosen)), products)
+        with_residuals = covariances - explained.T @ covariances[chosen]
+        unexplained = lengths[0] ** 2 - (explained * products).sum(axis=0)
+        gains = priority * (np.maximum(with_residuals * trends, 0) ** 2).sum(axis=1) / (unexplained + penalty)
         pool = pools.pop(0) if pools else None
         candidates = open_columns & (gains > 0) & (True if pool is None else pool)
         if not candidates.any():
@@ -53,30 +49,14 @@ def forward_selection(
         # Of equal columns, such as a lone slice's mean and maximum, the first has the plainest wording.
         best = int(np.argmax(candidates & (gains >= gains[candidates].max() * (1 - 1e-9))))
         chosen.append(best)
-        for columns, length in zip((standard, ranked), lengths, strict=True):
-            open_columns &= np.abs(columns[:, best] @ columns) < REDUNDANT_CORRELATION * length * length[best]
+        products = np.vstack([products, standard[:, best] @ standard])
+        for product, length in zip((products[-1], ranked[:, best] @ ranked), lengths, strict=True):
+            open_columns &= np.abs(product) < REDUNDANT_CORRELATION * length * length[best]
     return chosen
 
 
-def has_trend(columns: np.ndarray, targets: np.ndarray) -> bool:
-    """Whether some class has more of some column than chance explains, by two standard errors."""
+def has_trend(columns: np.ndarray, responses: np.ndarray) -> bool:
+    """Whether some column goes with some response more than chance explains, by two standard errors."""
     standard = Scaling.fit(columns).apply(columns)
-    truths = np.eye(targets.max() + 1)[targets]
-    correlations = standard.T @ (truths - truths.mean(axis=0)) / truths.std(axis=0) / len(targets)
-    return bool(np.abs(correlations).max() > 2 / np.sqrt(len(targets)))
-
-
-def _gains(
-    standard: np.ndarray, squares: np.ndarray, design: np.ndarray, truth: np.ndarray, trend: np.ndarray, penalty: float
-) -> np.ndarray:
-    """Rao's score statistic for each column: its gain, without a fit for each. It is 0 against the trend."""
-    ridge = np.diag([1e-9] + [penalty] * (design.shape[1] - 1))
-    weights = np.zeros(design.shape[1])
-    for _ in range(_NEWTON_STEPS):
-        fitted = (1 + np.tanh(design @ weights / 2)) / 2
-        weighted = design.T * (fitted * (1 - fitted))
-        curvature = weighted @ design + ridge
-        weights += np.linalg.solve(curvature, design.T @ (truth - fitted) - ridge @ weights)
-    shared = weighted @ standard
-    unexplained = weighted[0] @ squares - (shared * np.linalg.solve(curvature, shared)).sum(axis=0)
-    return np.maximum(((truth - fitted) @ standard) * trend, 0) ** 2 / (unexplained + penalty)
+    correlations = standard.T @ (responses - responses.mean(axis=0)) / responses.std(axis=0) / len(responses)
+    return bool(np.abs(correlations).max() > 2 / np.sqrt(len(responses)))

@@ -22,7 +22,8 @@ class Stability:
 
     @classmethod
     def of(cls, fitted: FittedHead, table: ValueTable) -> "Stability":
-        standard, chosen = table.scaling().apply(table.values), [_weightiest(head) for head in fitted.fold_heads]
+        standard = table.scaling().apply(table.values)
+        chosen = [_weightiest(head) for head in fitted.fold_heads]
         rows = []
         for column in _weightiest(fitted.head):
             twins = np.abs(standard[:, column] @ standard) >= REDUNDANT_CORRELATION * len(standard)
@@ -33,7 +34,8 @@ class Stability:
 
 
 def stability_finding(stability: Stability | None) -> Finding:
-    name, title = "stability", "Are the same variables chosen each time?"
+    name = "stability"
+    title = "Are the same variables chosen each time?"
     if stability is None:
         return Finding(name, title, "It was not measured when this model was trained, and only can be then.", None)
     if not stability.rows:

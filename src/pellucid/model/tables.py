@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import softmax
 
-from pellucid.core.decision import softmax
 from pellucid.core.tables import Cell, Table
 from pellucid.core.variables import Kind, Variable
 from pellucid.core.wording import amount, span
@@ -21,11 +21,12 @@ def whole_model(classifier: Classifier) -> Table:
 
 
 def _linear_table(classifier: Classifier, head: LinearHead) -> Table:
-    rule, itemiser = classifier.rule, classifier.itemiser
-    rated = any(variable.rated for variable in itemiser.listed)
+    rule = classifier.rule
+    explainer = classifier.explainer
+    rated = any(variable.rated for variable in explainer.listed)
 
     def row(variable: Variable, level: str, weights: np.ndarray, read_as: str) -> tuple[Cell, ...]:
-        usual = itemiser.usual_ranges(variable)
+        usual = explainer.usual_ranges(variable)
         ranges = (span(*usual[name], variable.unit) if name in usual else "" for name in rule.classes)
         cells: tuple[Cell, ...] = (
             f"{variable.title}: {level}" if level else variable.title,
@@ -35,11 +36,11 @@ def _linear_table(classifier: Classifier, head: LinearHead) -> Table:
         return (*cells, read_as, *ranges, _reliability(variable)) if rated else (*cells, read_as, *ranges)
 
     rows = [
-        row(itemiser.owners[column], itemiser.level_at(column), head.weights[at], _read_as(head, at))
+        row(explainer.owners[column], explainer.level_at(column), head.weights[at], _read_as(head, at))
         for at, column in enumerate(head.columns)
     ]
-    read = {itemiser.owners[column] for column in head.columns}
-    rows += [row(item, "", np.zeros(len(rule.classes)), "") for item in itemiser.listed if item not in read]
+    read = {explainer.owners[column] for column in head.columns}
+    rows += [row(item, "", np.zeros(len(rule.classes)), "") for item in explainer.listed if item not in read]
     columns = ("Evidence", "Name", *rule.weight_headings, "Read as", *(f"Usual in {name}" for name in rule.classes))
     columns = (*columns, "Held out") if rated else columns
     baseline: tuple[Cell, ...] = ("Baseline", "", *rule.spoken_weights(head.baseline))
@@ -63,10 +64,12 @@ def _reliability(variable: Variable) -> str:
 
 
 def _tree_table(classifier: Classifier, head: TreeHead) -> Table:
-    rule, itemiser = classifier.rule, classifier.itemiser
+    rule = classifier.rule
+    explainer = classifier.explainer
 
     def leaves(node: int, conditions: tuple[str, ...]) -> Iterator[tuple[Cell, ...]]:
-        column, scores = int(head.tested[node]), head.node_scores[node]
+        column = int(head.tested[node])
+        scores = head.node_scores[node]
         if column < 0:
             yield (
                 "; and ".join(conditions) or "Always",
@@ -75,8 +78,8 @@ def _tree_table(classifier: Classifier, head: TreeHead) -> Table:
             )
             return
         for above, child in enumerate(head.children[node]):
-            condition = itemiser.condition(Step(column, scores, float(head.cuts[node]), bool(above)))
-            yield from leaves(child, (*conditions, f"{itemiser.owners[column].title} is {condition}"))
+            condition = explainer.condition(Step(column, scores, float(head.cuts[node]), bool(above)))
+            yield from leaves(child, (*conditions, f"{explainer.owners[column].title} is {condition}"))
 
     columns = ("If", "Decision", *(f"Probability of {name}" for name in rule.classes))
     return Table(_TITLE, columns, tuple(leaves(0, ())), "Each row is one leaf of the tree.")

@@ -1,1 +1,1 @@
-"""All that needs torch and belongs to no one kind of evidence."""
+"""The networks that ship, and all that needs torch and belongs to no one kind of evidence."""

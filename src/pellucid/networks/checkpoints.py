@@ -51,7 +51,8 @@ class Checkpoints:
                 state.best_weights[name] = array
             elif kind == "optimiser":
                 number, _, name = name.partition(".")
-                parameter, moment = optimiser.param_groups[0]["params"][int(number)], torch.tensor(array)
+                parameter = optimiser.param_groups[0]["params"][int(number)]
+                moment = torch.tensor(array)
                 # The fused optimiser takes it on trust that a moment lies in memory as its parameter does.
                 laid_out = torch.empty_like(parameter).copy_(moment) if moment.ndim else moment
                 moments.setdefault(int(number), {})[name] = laid_out

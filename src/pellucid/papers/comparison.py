@@ -13,7 +13,7 @@ from pellucid.papers.baselines.vectors import VectorClassifier, held_bytes
 from pellucid.runtime.runner import Runner
 from pellucid.validation.crossing import Predictor
 from pellucid.validation.intervals import difference
-from pellucid.validation.metrics import Outcomes, statistics
+from pellucid.validation.metrics import Predictions, statistics
 from pellucid.validation.summary import summarise
 
 _METRICS = ("auc", "balanced_accuracy", "accuracy", "sensitivity", "specificity")
@@ -98,14 +98,14 @@ def entry_for(
     costs: "Costs",
 ) -> Entry:
     """The first entry is ours, and has no other to be set against."""
-    outcomes = Outcomes.of(explanations, cohort.targets)
+    results = Predictions.of(explanations, cohort.targets)
     evaluation = summarise(cohort, explanations, by if ours is None else (), covariates)
     figures = dict(evaluation.metrics)
     if ours is None:
         figures |= {f"{name}_difference": Estimate(0.0, 0.0, 0.0) for name in _METRICS}
     else:
-        own = statistics(outcomes, cohort.groups)
-        other = statistics(Outcomes.of(ours.evaluation.explanations, cohort.targets), cohort.groups)
+        own = statistics(results, cohort.groups)
+        other = statistics(Predictions.of(ours.evaluation.explanations, cohort.targets), cohort.groups)
         figures |= {f"{name}_difference": difference(own[name], other[name]) for name in _METRICS}
     return Entry(costs.black_box, figures, costs.train_seconds, costs.predict_seconds, costs.size_bytes, evaluation)
 
@@ -121,7 +121,8 @@ class Costs:
     def of(
         cls, black_box: bool, train_seconds: float, fitted: Predictor, cases: Sequence[Case], runner: Runner
     ) -> "Costs":
-        sample, from_files = cases[:_TIMED_CASES], replace(runner.alone(), cache=None, memory={})
+        sample = cases[:_TIMED_CASES]
+        from_files = replace(runner.alone(), cache=None, memory={})
         list(fitted.predict(sample[:1], from_files))  # or the first model would pay for starting up
         started = time.perf_counter()
         decided = list(fitted.predict(sample, from_files))

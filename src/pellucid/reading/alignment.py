@@ -71,7 +71,8 @@ def _refuse_lost_geometry(mask: Grid, geometry: Geometry, shape: Shape, path: Pa
     if sorted(mask.voxels.shape) != sorted(shape):
         return
     theirs = mask.affines[0]
-    our_steps, their_steps = _steps(ours, shape), _steps(theirs, mask.voxels.shape)
+    our_steps = _steps(ours, shape)
+    their_steps = _steps(theirs, mask.voxels.shape)
     remedy = "Save the mask with the scan's header, or correct the scan's."
     if not np.allclose(sorted(our_steps), sorted(their_steps), rtol=0.01):
         raise InputError(

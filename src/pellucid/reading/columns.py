@@ -8,7 +8,8 @@ from pellucid.core.classes import find_concept, folded
 from pellucid.core.errors import InputError, UsageError
 
 ROLES = ("path", "label", "id", "patient", "split", "mask", "roi", "series", "spacing")
-CONCEPT, OUTLINE = "concept:", "outline:"
+CONCEPT = "concept:"
+OUTLINE = "outline:"
 
 
 def column_name(cell: str) -> str:

@@ -87,7 +87,8 @@ def _grades(name: str, numbers: Mapping[str, float], counts: Counter[str], words
     strays = [_stray_grade(grades), *likely_codes(np.array(grades))]
     fault = ", far from the column's other values. Correct it, or leave it blank for unknown."
     faults |= {word: fault for word, number in numbers.items() if number in strays}
-    low, high = math.floor(min(numbers.values())), math.ceil(max(numbers.values()))
+    low = math.floor(min(numbers.values()))
+    high = math.ceil(max(numbers.values()))
     low = min(low, 1) if high <= _HIGHEST_USUAL_GRADE else low  # no case of a cohort need have the lowest grade
     return ConceptColumn(name, ConceptScale(ConceptKind.GRADE, low, high), numbers, faults)
 

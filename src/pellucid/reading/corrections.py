@@ -64,7 +64,8 @@ def with_corrections(cohort: Cohort, corrections: Sequence[Correction], concepts
         if (name := find_concept(item.concept, list(variables))) is None:
             known = ", ".join(variables) or "none; add 'concept:NAME' columns, or give --concepts-from"
             raise InputError(f"{item.where}: the model has no concept '{item.concept}'. It has: {known}.")
-        (row,), mark = found, _mark(item, variables[name])
+        (row,) = found
+        mark = _mark(item, variables[name])
         if cohort.cases[row].split is Split.TEST:
             held_out += 1
         elif marks.setdefault(row, {}).setdefault(name, mark) != mark:
@@ -79,13 +80,17 @@ def _mark(item: Correction, variable: Variable) -> ConceptValue:
     text = item.text.removeprefix("'")
     mark: ConceptValue | None
     if variable.kind is Kind.GRADE:
-        grade, (low, high) = small_number(text), variable.ends
-        mark, allowed = grade if grade is not None and low <= grade <= high else None, f"{low:g} to {high:g}"
+        grade = small_number(text)
+        low, high = variable.ends
+        mark = grade if grade is not None and low <= grade <= high else None
+        allowed = f"{low:g} to {high:g}"
     elif variable.kind is Kind.CATEGORY:
-        mark, allowed = find_name(text, variable.levels), " or ".join(variable.levels)
+        mark = find_name(text, variable.levels)
+        allowed = " or ".join(variable.levels)
     else:
         answer = next(iter(concept_column(item.concept, [text]).values.values()), None)
-        mark, allowed = answer if isinstance(answer, bool) else None, "present or absent"
+        mark = answer if isinstance(answer, bool) else None
+        allowed = "present or absent"
     if mark is None:
         raise InputError(f"{item.where}: '{variable.name}' is '{item.text}'. Write {allowed}.")
     return mark

@@ -55,7 +55,7 @@ def read_inputs(paths: Sequence[Path], options: ReadOptions) -> Cohort:
     lone = [path for path in paths if listed[path] is None and (not path.is_dir() or is_one_scan(path, has_mask))]
     names = [bare_name(lone[0])] if len(lone) == 1 else default_ids([str(path) for path in lone])
     for path, name in zip(lone, names, strict=True):
-        listed[path] = Cohort((Case(name, path.absolute()),))
+        listed[path] = Cohort((Case.of_file(name, path.absolute()),))
     parts = [listed[path] or read_folder(path, _named_classes(options), labelled=False) for path in paths]
     merged = merge_cohorts(parts)
     if options.mask is not None:
@@ -70,7 +70,7 @@ def _with_mask(cohort: Cohort, mask: Path, roi: str | None) -> Cohort:
     cases = [case for case in cohort.cases if case.path.resolve() != mask.resolve()] or list(cohort.cases)
     if len(cases) != 1 or cohort.sheets:
         raise UsageError("--mask goes with one image. For several, use a sheet with a 'mask' column.")
-    return replace(cohort, cases=(replace(cases[0], mask=mask, roi=roi),))
+    return replace(cohort, cases=(cases[0].changed(mask=mask, roi=roi),))
 
 
 def _named_classes(options: ReadOptions) -> set[str]:
@@ -100,7 +100,7 @@ def _listed(path: Path, options: ReadOptions, labelled: bool) -> Cohort | None:
 
 def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
     """Apply the options, and give each class one spelling."""
-    if options.rois and any(case.roi for case in cohort.cases):
+    if options.rois and any(case.image.roi for case in cohort.cases):
         raise UsageError(
             "--rois measures several parts of each mask, and --roi or a 'roi' column picks one. Leave out one of "
             "them; --column roi= sets the column aside."
@@ -110,12 +110,11 @@ def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
     spellings = usual_spellings(filter(None, labels))
     patients = usual_spellings(case.patient for case in cohort.cases if case.patient)
     cases = [
-        replace(
-            case,
+        case.changed(
             patient=case.patient and patients[folded(case.patient)],
             label=spellings[folded(label)] if label else None,
-            series=case.series or options.series,
-            spacing=case.spacing or options.spacing,
+            series=case.image.series or options.series,
+            spacing=case.image.spacing or options.spacing,
             override_spacing=options.override_spacing,
             intensity=options.intensity,
             rois=options.rois,
@@ -125,8 +124,8 @@ def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
     notes = cohort.notes
     wanted = {folded(name) for name in options.classes}
     if wanted and (wanted != {"all"} or "all" in spellings):
-        for name in wanted - spellings.keys():
-            raise UsageError(f"--classes: the data has no '{name}'. It has {', '.join(spellings.values())}.")
+        if unknown := sorted(wanted - spellings.keys()):
+            raise UsageError(f"--classes: the data has no '{unknown[0]}'. It has {', '.join(spellings.values())}.")
         cases = [case for case in cases if case.label and folded(case.label) in wanted]
         notes = (*notes, f"Left out {len(cohort) - len(cases)} cases of other classes.")
     classes = sorted({case.label for case in cases if case.label}, key=natural_key)

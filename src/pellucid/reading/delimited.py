@@ -39,7 +39,8 @@ def checked_rows(path: Path, lines: list[str], delimiter: str) -> Iterator[list[
             if unclosed or shifted or _swallows_a_case(path, row, delimiter):
                 raise _stray_quote(path, start)
             yield row
-            start, width = reader.line_num, max(width, len(row))
+            start = reader.line_num
+            width = max(width, len(row))
     except csv.Error as error:  # the cell outgrew the parser's limit
         raise _stray_quote(path, start) from error
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pellucid.core.cases import Split
 from pellucid.core.errors import InputError
-from pellucid.core.images import Spacing
+from pellucid.core.geometry import Spacing
 from pellucid.core.numbers import is_missing
 from pellucid.reading.naming import split_named
 from pellucid.reading.paths import PathFinder

@@ -47,7 +47,9 @@ def read_folder(folder: Path, classes: Collection[str], labelled: bool) -> Cohor
     if not members:
         raise InputError(f"{folder}: it holds no labels.csv, class folders or images. See docs/data.md.")
     names = default_ids([path.relative_to(folder).as_posix() for path, _ in members])
-    cases = tuple(Case(name, path.absolute(), label) for name, (path, label) in zip(names, members, strict=True))
+    cases = tuple(
+        Case.of_file(name, path.absolute(), label=label) for name, (path, label) in zip(names, members, strict=True)
+    )
     others = [
         path
         for place in subfolders or [folder]
@@ -65,7 +67,8 @@ def _content(folder: Path) -> str | None:
 
 
 def _check_class_folder(folder: Path, named: bool, labelled: bool) -> None:
-    images, inside = images_in(folder), subfolders_of(folder)
+    images = images_in(folder)
+    inside = subfolders_of(folder)
     content = _content(folder)
     if content and not named and (images or inside) and (labelled or content == "masks" or inside):
         raise InputError(

@@ -15,7 +15,8 @@ from pellucid.reading.units import Stated
 
 _TILT_IGNORED_DEGREES = 1.0
 _RADIOGRAPH_SIDE = 32
-_THICK_MM, _THICK_RATIO = 2.0, 2.0
+_THICK_MM = 2.0
+_THICK_RATIO = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,9 @@ def check_affine(affine: np.ndarray, path: Path) -> None:
 
 def standardise(grid: Grid, path: Path) -> tuple[np.ndarray, Geometry, tuple[str, ...]]:
     """The voxels as a radiologist expects them, where they now lie, and notes on what was done."""
-    voxels, to_file, notes = grid.voxels, np.eye(4), grid.notes
+    voxels = grid.voxels
+    to_file = np.eye(4)
+    notes = grid.notes
     if grid.affines:
         check_affine(grid.affines[0], path)
     oriented = bool(grid.affines) and grid.spacing is None
@@ -79,11 +82,13 @@ def _turned(voxels: np.ndarray, affine: np.ndarray) -> tuple[np.ndarray, np.ndar
         flat = order.index(acquired)
         order = (order[flat], order[0], order[3 - flat])
         flipped = [flipped[flat], not flipped[0], flipped[3 - flat]]
-    voxels, to_file = voxels.transpose(order), np.eye(4)[:, [*order, 3]]
+    voxels = voxels.transpose(order)
+    to_file = np.eye(4)[:, [*order, 3]]
     for axis in range(3):
         if flipped[axis]:
             voxels = np.flip(voxels, axis)
-            to_file[order[axis], axis], to_file[order[axis], 3] = -1, voxels.shape[axis] - 1
+            to_file[order[axis], axis] = -1
+            to_file[order[axis], 3] = voxels.shape[axis] - 1
     return voxels, to_file
 
 
@@ -97,7 +102,9 @@ def _acquired_axis(shape: tuple[int, ...], lengths: list[float]) -> int | None:
 
 def _straightened(voxels: np.ndarray, affine: np.ndarray, path: Path) -> tuple[np.ndarray, np.ndarray, float]:
     """Undo a gantry tilt: slide each slice in its own plane, on a canvas wide enough to lose nothing."""
-    step, plane, to_tilted = affine[:3, 0], affine[:3, 1:3], np.eye(4)
+    step = affine[:3, 0]
+    plane = affine[:3, 1:3]
+    to_tilted = np.eye(4)
     if not (lean := plane.T @ step).any():
         return voxels, to_tilted, 0.0
     slide = np.linalg.solve(plane.T @ plane, lean)  # rows and columns, for each slice
@@ -113,5 +120,6 @@ def _straightened(voxels: np.ndarray, affine: np.ndarray, path: Path) -> tuple[n
     for index, (down, right) in enumerate(shifts - corner):
         move = np.array([[1, 0, right], [0, 1, down]])
         straight[index] = cv2.warpAffine(voxels[index], move, (columns, rows), borderValue=(outside,))
-    to_tilted[1:3, 0], to_tilted[1:3, 3] = -slide, corner
+    to_tilted[1:3, 0] = -slide
+    to_tilted[1:3, 3] = corner
     return straight, to_tilted, tilt

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pellucid.core.cases import Case
+from pellucid.core.cases import ImageFile
 from pellucid.core.errors import FailureKind, InputError, MissingFileError, failing_as
 from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Photo, Volume
@@ -50,7 +50,7 @@ def source_files(path: Path) -> list[Path]:
     if path.is_dir():
         return files_below(path)
     if pair := nifti_pair(path):
-        return [file for file in pair if file.exists()]
+        return [part for part in pair if part.exists()]
     with decoding(path, "an image"):
         return [path, *itk.data_files(path)] if ends_with(path, (".mhd", ".nhdr")) else [path]
 
@@ -98,22 +98,22 @@ def _read_array(path: Path) -> Grid:
 
 
 @failing_as(FailureKind.IMAGE)
-def read_volume(case: Case, jobs: int = 1) -> Volume:
-    return _volume(read_grid(case.path, case.series, jobs), case)
+def read_volume(file: ImageFile, jobs: int = 1) -> Volume:
+    return _volume(read_grid(file.path, file.series, jobs), file)
 
 
-def _volume(grid: Grid, case: Case) -> Volume:
-    voxels, geometry, notes = standardise(grid, case.path)
-    if not (case.spacing and case.override_spacing):
-        _refuse_two_spacings(grid, case.path)
-    intensity, unit_notes = decide_intensity(voxels, grid.stated, case.intensity, case.path)
+def _volume(grid: Grid, file: ImageFile) -> Volume:
+    voxels, geometry, notes = standardise(grid, file.path)
+    if not (file.spacing and file.override_spacing):
+        _refuse_two_spacings(grid, file.path)
+    intensity, unit_notes = decide_intensity(voxels, grid.stated, file.intensity, file.path)
     if intensity is Intensity.GREY and voxels.dtype != np.uint8:
         if voxels.min() < 0 or voxels.max() > 255:
-            raise InputError(f"{case.path}: its values pass 0 to 255, so they are not grey levels. See --intensity.")
+            raise InputError(f"{file.path}: its values pass 0 to 255, so they are not grey levels. See --intensity.")
         voxels = np.rint(voxels).astype(np.uint8)
     if intensity is Intensity.HOUNSFIELD and voxels.dtype != np.uint8:
         np.maximum(voxels, AIR_FLOOR, out=voxels)  # padding is air
-    geometry, spacing_notes = _with_given_spacing(geometry, case, len(voxels))
+    geometry, spacing_notes = _with_given_spacing(geometry, file, len(voxels))
     notes = (*notes, *unit_notes, *spacing_notes)
     return Volume(voxels, intensity, geometry, grid.acquisition, notes, grid.patient_key)
 
@@ -134,18 +134,19 @@ def _refuse_two_spacings(grid: Grid, path: Path) -> None:
         )
 
 
-def _with_given_spacing(geometry: Geometry, case: Case, depth: int) -> tuple[Geometry, tuple[str, ...]]:
-    given, own = case.spacing, geometry.spacing
+def _with_given_spacing(geometry: Geometry, file: ImageFile, depth: int) -> tuple[Geometry, tuple[str, ...]]:
+    given = file.spacing
+    own = geometry.spacing
     if given is None:
         return geometry, ()
     if own is None:
         return geometry.with_spacing(given), ()
-    if case.override_spacing:
+    if file.override_spacing:
         return geometry.with_spacing(given), (f"The given spacing replaces the file's own, {_written(own)} mm.",)
     first = 1 if depth == 1 else 0  # a lone slice has no step to the next
     if not np.allclose(given[first:], own[first:], rtol=_SPACING_TOLERANCE, atol=0):
         raise InputError(
-            f"{case.path}: the given spacing is {_written(given)} mm and its header's is {_written(own)} mm, between "
+            f"{file.path}: the given spacing is {_written(given)} mm and its header's is {_written(own)} mm, between "
             "slices, rows and columns. Leave the spacing out, or add --override-spacing if the header is wrong."
         )
     return geometry, ()
@@ -156,22 +157,22 @@ def _written(spacing: Sequence[float]) -> str:
 
 
 @failing_as(FailureKind.IMAGE)
-def read_photo(case: Case) -> Photo:
-    if require_file(case.path) and ends_with(case.path, PICTURE_ENDINGS):
-        return pictures.read_picture_photo(case.path)
-    photo = _dicom_photo(case.path)
+def read_photo(file: ImageFile) -> Photo:
+    if require_file(file.path) and ends_with(file.path, PICTURE_ENDINGS):
+        return pictures.read_picture_photo(file.path)
+    photo = _dicom_photo(file.path)
     if photo is None:
-        raise InputError(f"{case.path}: it is not a photograph. Give PNG, JPEG, BMP, TIFF, WebP, HEIC or colour DICOM.")
+        raise InputError(f"{file.path}: it is not a photograph. Give PNG, JPEG, BMP, TIFF, WebP, HEIC or colour DICOM.")
     return photo
 
 
 @failing_as(FailureKind.IMAGE)
-def read_image(case: Case) -> Volume | Photo:
+def read_image(file: ImageFile, jobs: int = 1) -> Volume | Photo:
     """A photograph where the file is one picture in colour, and a volume otherwise."""
-    if require_file(case.path) and ends_with(case.path, PICTURE_ENDINGS):
-        picture = pictures.read_picture(case.path)
-        return picture if isinstance(picture, Photo) else _volume(picture, case)
-    return _dicom_photo(case.path) or read_volume(case)
+    if require_file(file.path) and ends_with(file.path, PICTURE_ENDINGS):
+        picture = pictures.read_picture(file.path)
+        return picture if isinstance(picture, Photo) else _volume(picture, file)
+    return _dicom_photo(file.path) or read_volume(file, jobs)
 
 
 def _dicom_photo(path: Path) -> Photo | None:

@@ -42,7 +42,9 @@ def data_files(path: Path) -> list[Path]:
     if re.fullmatch(r"LIST(\s+[0-9]D?)?", named[1]):
         names = [line.strip() for line in header[named.end() :].splitlines() if line.strip()]
     elif numbered := re.fullmatch(r"(.*%[0-9]*d\S*)\s+([0-9]+)\s+([0-9]+)(?:\s+(-?[0-9]+))?.*", named[1]):
-        first, last, step = int(numbered[2]), int(numbered[3]), int(numbered[4] or 1)
+        first = int(numbered[2])
+        last = int(numbered[3])
+        step = int(numbered[4] or 1)
         names = [numbered[1] % number for number in range(first, last + np.sign(step), step)[:_HEADER_BYTES]]
     files = [path.parent / name for name in names]
     for file in files:
@@ -68,13 +70,16 @@ def read_layers(path: Path) -> tuple[list[Grid], dict[str, str]]:
         reader.SetFileName(str(path))
         reader.ReadImageInformation()
         fields = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
-        sides, rank, count = reader.GetSize(), reader.GetDimension(), reader.GetNumberOfComponents()
+        sides = reader.GetSize()
+        rank = reader.GetDimension()
+        count = reader.GetNumberOfComponents()
         check_shape(path, sides)
         is_segmentation = "Segment0_Name" in fields or path.name.lower().endswith(".seg.nrrd")
         if (count > 1 and not is_segmentation) or math.prod(sides[3:]) > 1:
             raise InputError(f"{path}: it holds several frames or channels. Save the one to classify.")
         check_shape(path, (*sides, count))
-        header, held = _header(path), sum(file.stat().st_size for file in files)
+        header = _header(path)
+        held = sum(file.stat().st_size for file in files)
         check_room(path, math.prod(sides) * count, held, compressed=True)
         if promised := re.search(r"^CompressedDataSize\s*=\s*([0-9]+)", header, re.MULTILINE):
             # MetaIO inflates what it finds of a short stream, and leaves the other voxels unset.
@@ -86,7 +91,8 @@ def read_layers(path: Path) -> tuple[list[Grid], dict[str, str]]:
             kept = min(rank, 3)
             axes = np.reshape(reader.GetDirection(), (rank, rank)) * reader.GetSpacing()
             affine = np.eye(4)
-            affine[:kept, :kept], affine[:kept, 3] = axes[:kept, :kept], reader.GetOrigin()[:kept]
+            affine[:kept, :kept] = axes[:kept, :kept]
+            affine[:kept, 3] = reader.GetOrigin()[:kept]
             if _field(header, "space units"):
                 affine[:kept] *= millimetres[:kept, None]
             else:

@@ -43,7 +43,8 @@ def read_label_map(path: Path, image: Volume | Photo) -> np.ndarray | list[Part]
 
 
 def _labels(grid: Grid, lossy: bool, image: Volume | Photo, path: Path) -> np.ndarray:
-    shape, values = shape_of(image), grid.voxels
+    shape = shape_of(image)
+    values = grid.voxels
     to_mask = same_grid(grid, image.geometry, shape, path)
     labels = None
     if to_mask is not None and isinstance(image, Volume) and (values.max() > 1 or values.min() < 0):
@@ -62,7 +63,8 @@ def _segments(layers: list[Grid], fields: dict[str, str], image: Volume | Photo,
     """Older files have a layer for each segment, and give no layer or label in the header."""
 
     def draw(layer: int, value: int | None) -> np.ndarray:
-        grid, shape = layers[layer], shape_of(image)
+        grid = layers[layer]
+        shape = shape_of(image)
         inside = (grid.voxels > 0 if value is None else grid.voxels == value).view(np.uint8)
         if not inside.any():
             return np.zeros(shape, bool)

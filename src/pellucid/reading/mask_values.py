@@ -46,7 +46,8 @@ def _indices(picture: Image.Image) -> np.ndarray:
     if outside == 0 or not is_plain or (shown[0].max() == 0 and used[0] == 0) or len(used) == 1:
         return indices if len(used) > 1 else np.full_like(indices, shown[outside].any() and outside > 0)
     swapped = np.arange(256, dtype=np.uint8)
-    swapped[0], swapped[outside] = outside, 0
+    swapped[0] = outside
+    swapped[outside] = 0
     return swapped[indices]
 
 
@@ -96,7 +97,8 @@ def _is_shaded(sample: np.ndarray, peak: float) -> bool:
     for one, other in ((sample[:, 1:], sample[:, :-1]), (sample[:, :, 1:], sample[:, :, :-1])):
         inside = (one > 0) & (other > 0) & ((one < peak) | (other < peak))
         steps = np.abs(one[inside].astype(np.float32) - other[inside])
-        pairs, changes = pairs + steps.size, changes + int(np.count_nonzero(steps))
+        pairs = pairs + steps.size
+        changes = changes + int(np.count_nonzero(steps))
         small_changes += int(np.count_nonzero((steps > 0) & (steps <= 2)))
     return changes > 0.4 * pairs or (levels > _DIMMEST_WHITE and small_changes > 0.9 * changes)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pellucid.core.cases import ImageFile
 from pellucid.core.errors import FailureKind, InputError, failing_as
 from pellucid.core.images import Photo, Volume
 from pellucid.core.regions import LESION, Regions
@@ -37,6 +38,11 @@ def read_regions(
     if piece:
         masks[LESION] = picked_piece(masks[LESION], piece, path)
     return Regions({name: _shaped(inside, image) for name, inside in masks.items()}, image.geometry)
+
+
+def read_mask(file: ImageFile, image: Volume | Photo) -> Regions | None:
+    """The regions that the user gave for this image, if any."""
+    return read_regions(file.mask, image, file.roi, dict(file.rois) or None) if file.mask else None
 
 
 @failing_as(FailureKind.MASK)

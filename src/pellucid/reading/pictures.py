@@ -23,7 +23,9 @@ from pellucid.reading.voxels import SliceStack, colour_bytes, narrowed, upright
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
 _TIFF_MARKERS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 # Compression and small coloured captions leave some colour in a grey scan.
-_GREY_TOLERANCE, _COLOURED_SHARE = 12, 0.02
+_GREY_TOLERANCE = 12
+_COLOURED_SHARE = 0.02
+STRONGEST_TINT = 32  # of a grey scan that was shown in sepia or in blue
 
 # We have a limit of our own.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -83,12 +85,12 @@ def _plain(pixels: np.ndarray) -> np.ndarray:
     return colour_bytes(pixels) if pixels.ndim == 3 and pixels.dtype != np.uint8 else pixels
 
 
-def is_coloured(pixels: np.ndarray) -> bool:
+def is_coloured(pixels: np.ndarray, tolerance: int = _GREY_TOLERANCE) -> bool:
     if pixels.ndim == 2:
         return False
     stride = max(1, min(pixels.shape[:2]) // 64)
     channels = pixels[::stride, ::stride].transpose(2, 0, 1).copy()
-    return bool(np.count_nonzero(np.ptp(channels, axis=0) > _GREY_TOLERANCE) > _COLOURED_SHARE * channels[0].size)
+    return bool(np.count_nonzero(np.ptp(channels, axis=0) > tolerance) > _COLOURED_SHARE * channels[0].size)
 
 
 def page_count(picture: Image.Image) -> int:
@@ -166,7 +168,9 @@ def read_slice_folder(folder: Path) -> Grid:
     if numbers is None:
         raise InputError(f"{folder}: its pictures' names give no slice order. Name them 1, 2, 3 and so on.")
     steps = np.diff(numbers)
-    for at in np.flatnonzero((steps == 0) | (steps != min(steps, default=1))):
+    uneven = (steps == 0) | (steps != min(steps, default=1))
+    if uneven.any():
+        at = uneven.argmax()
         raise InputError(
             f"{folder}: a slice is missing or doubled between {files[at].name} and {files[at + 1].name}. "
             "Export the slices again."
@@ -202,7 +206,9 @@ def _only_page(path: Path) -> tuple[Path, np.ndarray]:
 
 
 def _stack(source: Path, count: int, slices: Iterator[tuple[Path, np.ndarray]]) -> Grid:
-    stack, size, coloured = SliceStack((0,)), (0, 0), False
+    stack = SliceStack((0,))
+    size = (0, 0)
+    coloured = False
     for index, (path, pixels) in enumerate(slices):
         if index == 0:
             size = pixels.shape[:2]
@@ -211,7 +217,7 @@ def _stack(source: Path, count: int, slices: Iterator[tuple[Path, np.ndarray]]) 
         if pixels.shape[:2] != size:
             raise InputError(f"{path}: slice {index + 1} is not the size of the first. Give slices of one scan.")
         if pixels.ndim == 3:
-            coloured = coloured or is_coloured(pixels)
+            coloured = coloured or is_coloured(pixels, STRONGEST_TINT)
             pixels = ((pixels[..., 0] + np.uint16(1) + pixels[..., 1] + pixels[..., 2]) // 3).astype(np.uint8)
         stack.add(pixels[None], path)
     if coloured:

@@ -69,7 +69,7 @@ def _bare_cases(cells: Cells, positions: Mapping[str, int], chosen: Mapping[str,
     rois = cells.column(positions["roi"]) if "roi" in positions else [""] * len(paths)
     names = lesion_ids(paths, [None if is_missing(roi) else whole_number(roi) for roi in rois])
     return tuple(
-        Case(name, Path(), columns={column: texts[row] for column, texts in spare.items()})
+        Case.of_file(name, Path(), columns={column: texts[row] for column, texts in spare.items()})
         for row, name in enumerate(names)
     )
 
@@ -86,7 +86,7 @@ def with_chosen_columns(
     dropped = [role.removeprefix(CONCEPT) for role in chosen if role.startswith(CONCEPT)]
     cohort = replace(
         cohort,
-        cases=tuple(replace(case, **cleared) for case in cohort.cases),
+        cases=tuple(case.changed(**cleared) for case in cohort.cases),
         concepts=tuple(name for name in cohort.concepts if not find_concept(name, dropped)),
         paper_concepts=() if dropped else cohort.paper_concepts,
     )
@@ -104,7 +104,8 @@ def _filled(cohort: Cohort, cells: Cells, positions: Mapping[str, int], sheet: P
         if role.startswith(CONCEPT)
     ]
     outlined = {role.removeprefix(OUTLINE): at for role, at in positions.items() if role.startswith(OUTLINE)}
-    cases, problems = [], []
+    cases = []
+    problems = []
     for case, (line, row) in zip(cohort.cases, cells.rows, strict=True):
         try:
             fields: dict[str, Any] = {role: read_field(role, row[at], finder) for role, at in roles.items()}
@@ -114,8 +115,8 @@ def _filled(cohort: Cohort, cells: Cells, positions: Mapping[str, int], sheet: P
             rated = {**case.concepts, **{column.name: column.read(row[at]) for column, at in concepts}}
             known = {name: value for name, value in rated.items() if value is not None}
             files = {name: read_field("mask", row[at], finder) for name, at in outlined.items()}
-            fields["outlines"] = {**case.outlines, **{name: file for name, file in files.items() if file}}
-            cases.append(replace(case, concepts=known, **fields))
+            fields["outlines"] = {**case.image.outlines, **{name: file for name, file in files.items() if file}}
+            cases.append(case.changed(concepts=known, **fields))
         except (InputError, UsageError) as error:
             problems.append(f"{sheet}, row {line}: {error}")
     if len(problems) > _MOST_PROBLEMS_SHOWN:

@@ -10,14 +10,17 @@ from pellucid.core.errors import InputError
 from pellucid.reading.refusals import check_pixels, check_room, check_shape, decoding
 from pellucid.reading.voxels import upright
 
-_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
+_WHITE_IS_ZERO = 0
+_BLACK_IS_ZERO = 1
+_RGB = 2
 _ORIENTATION = 274
 
 
 def read_tiff(path: Path) -> tuple[int, Iterator[np.ndarray]] | None:
     """The count of pages and their upright pixels; None for palettes, single bits and 8-bit colour."""
     with decoding(path, "a TIFF"), tifffile.TiffFile(path) as file:
-        page, series = file.pages.first, file.series[0]
+        page = file.pages.first
+        series = file.series[0]
         # A colour page's samples are its last axis, which tifffile calls S.
         beyond = {axis: side for axis, side in zip(series.axes, series.shape, strict=True) if axis not in "YXS"}
         if beyond.get("C", 1) > 1 or sum(side > 1 for side in beyond.values()) > 1:

@@ -28,7 +28,8 @@ class _Values:
         stride = max(1, round((voxels.size / _SAMPLE_SIZE) ** 0.5))
         self.all = voxels[:, ::stride, ::stride].astype(np.float32, order="C").ravel()
         self.all.sort()
-        self.lowest, self.highest = float(self.all[0]), float(self.all[-1])
+        self.lowest = float(self.all[0])
+        self.highest = float(self.all[-1])
         self.measured = self.all[self.all.searchsorted(self.all[0], "right") :]
 
     def share(self, low: float, high: float = np.inf) -> float:
@@ -38,7 +39,8 @@ class _Values:
     @property
     def shows_air(self) -> bool:
         """Air ends near -1000, and gathers there or outweighs bone. Noise and blurred padding do neither."""
-        air, dark = self.share(-1100, -700), self.share(-1100, -200)
+        air = self.share(-1100, -700)
+        dark = self.share(-1100, -200)
         if dark <= _SMALLEST_SHARE or self.share(-1450, -1250) > 0.15 * air or self.share(700) > max(0.1, 5 * dark):
             return False
         return air > 0.75 * self.share(-500, -150) or dark > 1.5 * self.share(200)
@@ -80,7 +82,8 @@ class _Values:
         if self.lowest > -20 and self.highest < 20:
             return True
         for values in (self.all, self.all[self.all != 0]):
-            mean, spread = values.mean(dtype=float), values.std(dtype=float)
+            mean = values.mean(dtype=float)
+            spread = values.std(dtype=float)
             if abs(mean) < 0.02 * spread and abs(np.log10(spread) - np.rint(np.log10(spread))) < 0.01:
                 return True
         return False

@@ -15,7 +15,8 @@ def compact(values: np.ndarray, path: Path) -> np.ndarray:
         return values
     if values.dtype.kind not in "biuf":
         raise InputError(f"{path}: its voxels are {values.dtype}, not grey values. Export one channel.")
-    low, high = float(values.min()), float(values.max())
+    low = float(values.min())
+    high = float(values.max())
     if not -3e38 < low <= high < 3e38:
         raise InputError(f"{path}: it holds NaN or infinite voxels. Fill them, or export it again.")
     if low >= -32768 and high <= 32767:

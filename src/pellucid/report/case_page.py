@@ -27,7 +27,8 @@ class Listing:
 def case_page(explanation: Explanation, listing: Listing | None = None, similar: Table | None = None) -> str:
     """The page holds the model's own decision, and applies a reader's corrections to it as it opens."""
     own = explanation.uncorrected or explanation
-    parts, picture = own.contributions, own.picture
+    parts = own.contributions
+    picture = own.picture
     is_path = any(item.condition for item in own.evidence)
     order = sorted(range(len(parts)), key=lambda at: 0 if is_path else -abs(parts[at].contribution))
     shown = [at for place, at in enumerate(order) if place < _MOST_ROWS or parts[at].evidence.variable.always_listed]
@@ -73,7 +74,8 @@ def _choices(item: Evidence) -> list[Choice]:
     """With a reader's own grade, where that lies between the steps."""
     if item.concept is None:
         return []
-    choices, mark = list(item.concept.choices), item.concept.mark
+    choices = list(item.concept.choices)
+    mark = item.concept.mark
     if item.concept.corrected and all(choice.mark != mark for choice in choices):
         assert item.value is not None
         choices.append(Choice(mark, item.value, item.effects))

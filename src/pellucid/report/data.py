@@ -100,16 +100,16 @@ def to_json(data: Any) -> str:
 
 
 def prediction_table(
-    outcomes: Iterable[Explanation | Failure], classes: Sequence[str], labels: Sequence[str | None] = ()
+    results: Iterable[Explanation | Failure], classes: Sequence[str], labels: Sequence[str | None] = ()
 ) -> Table:
     rows: list[tuple[Cell, ...]] = []
-    for outcome in outcomes:
-        if isinstance(outcome, Failure):
-            rows.append((outcome.id, None, *[None] * len(classes), "true", outcome.reason))
+    for result in results:
+        if isinstance(result, Failure):
+            rows.append((result.id, None, *[None] * len(classes), "true", result.reason))
         else:
-            note = " ".join((*outcome.review_reasons, *outcome.notes))
-            review = str(outcome.review).lower()
-            rows.append((outcome.id, outcome.prediction, *outcome.probabilities.values(), review, note))
+            note = " ".join((*result.review_reasons, *result.notes))
+            review = str(result.review).lower()
+            rows.append((result.id, result.prediction, *result.probabilities.values(), review, note))
     columns = ("id", "prediction", *(f"p_{name}" for name in classes), "review", "note")
     if labels:
         return Table(

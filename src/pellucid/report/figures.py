@@ -91,7 +91,9 @@ def _drawn(
     # A page's text is drawn by the browser, which has the letters.
     warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)
     with _styling, matplotlib.rc_context(_STYLE):
-        canvas, svg, pdf = Canvas(size), io.BytesIO(), io.BytesIO()
+        canvas = Canvas(size)
+        svg = io.BytesIO()
+        pdf = io.BytesIO()
         canvas.subplots_adjust(left=0.18, bottom=0.14, right=0.96, top=0.97)
         draw(canvas.add_subplot())
         canvas.savefig(svg, format="svg", metadata={"Date": None})

@@ -10,7 +10,8 @@ UNITS = 10
 _JAW_SHARE = 0.06  # of a caliper's length, and at least a pixel
 _MAP_SIDE = 256
 # Where a map is outlined: faintly, and as the concept itself.
-_FAINT, STRONG = 0.25, 0.5
+_FAINT = 0.25
+STRONG = 0.5
 
 
 def path_of(marks: Polygons, closed: bool, tolerance: float = 0.0) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import softmax
 
-from pellucid.core.decision import DecisionRule, softmax
+from pellucid.core.decision import DecisionRule
 from pellucid.core.explanation import Contribution, Evidence, Explanation
 from pellucid.core.variables import Kind
 from pellucid.core.wording import amount, lower_first, mark_in_words, span
@@ -46,13 +47,15 @@ def usual_in_words(item: Evidence, name: str) -> str:
     """A class's middle 80%."""
     low, high = item.usual[name]
     if item.variable.kind is Kind.GRADE:
-        low, high = round(low, 1), round(high, 1)
+        low = round(low, 1)
+        high = round(high, 1)
     return (item.variable.zero_means if high == 0 else "") or span(low, high, item.unit)
 
 
 def chances_in_words(explanation: Explanation) -> str:
     """Always of the same class, or of all in the same order, whichever is decided."""
-    chances, positive = explanation.probabilities, explanation.rule.positive
+    chances = explanation.probabilities
+    positive = explanation.rule.positive
     if positive:
         return f"probability of {positive} {percent(chances[positive])}"
     return ", ".join(f"{name} {percent(chance)}" for name, chance in chances.items())
@@ -84,7 +87,8 @@ def reliability_in_words(item: Evidence) -> str:
         return f"Within one point of its raters in {_share(record.right, record.made)}."
     mark = item.concept.mark
     call = variable.levels.index(mark) if isinstance(mark, str) else int(mark)
-    record, words = variable.calls[call], mark_in_words(mark)
+    record = variable.calls[call]
+    words = mark_in_words(mark)
     said = f'"{words.capitalize()}" was right in {_share(record.right, record.made)}' if record.made else ""
     said = said or f'It never said "{words}" when tested'
     # A rare sign is nearly always rightly called absent, even by a reader that never finds it.
@@ -143,7 +147,9 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _value_sentence(explanation: Explanation, part: Contribution) -> str:
-    item, favoured, title = part.evidence, _favoured(explanation, part), part.evidence.variable.title
+    item = part.evidence
+    favoured = _favoured(explanation, part)
+    title = part.evidence.variable.title
     marked = " (marked by the reader)" if item.concept and item.concept.corrected else ""
     usual = f", where it is usually {usual_in_words(item, favoured)}" if favoured in item.usual else ""
     return f"{title[:1].upper()}{title[1:]}: {value_in_words(item)}{marked}. That points to {favoured}{usual}."
@@ -151,7 +157,8 @@ def _value_sentence(explanation: Explanation, part: Contribution) -> str:
 
 def _concept_sentences(explanation: Explanation, parts: Sequence[Contribution]) -> list[str]:
     groups: dict[str, list[str]] = {}
-    absent, doubtful = [], []
+    absent = []
+    doubtful = []
     for part in _weightiest(parts):
         reading = part.evidence.concept
         assert reading is not None and reading.probability is not None

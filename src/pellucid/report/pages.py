@@ -62,6 +62,6 @@ def summary_page(
     )
 
 
-def failure_lines(outcomes: Iterable[object]) -> list[str]:
-    counts = Counter(outcome.for_page for outcome in outcomes if isinstance(outcome, Failure))
+def failure_lines(results: Iterable[object]) -> list[str]:
+    counts = Counter(result.for_page for result in results if isinstance(result, Failure))
     return [line if count == 1 else line.replace("A case", f"{count} cases each", 1) for line, count in counts.items()]

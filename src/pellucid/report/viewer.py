@@ -16,7 +16,8 @@ WINDOWS = {"Lung": (-1350, 150), "Soft tissue": (-160, 240), "Bone": (-500, 1300
 _TOWARDS = ("RL", "AP", "FH")  # each of the patient's axes, from its low end to its high
 _MARKS_BUDGET = 2_600_000  # characters, shared among the evidence
 _SMALL_FRAME = 200
-_LUNG_BELOW_HU, _LEAST_LUNG_SHARE = -500, 0.1
+_LUNG_BELOW_HU = -500
+_LEAST_LUNG_SHARE = 0.1
 
 
 def picture_data(picture: Picture) -> dict[str, Any]:
@@ -44,7 +45,8 @@ def picture_data(picture: Picture) -> dict[str, Any]:
 
 def places_data(places: Sequence[Place | None], picture: Picture) -> list[dict[str, Any]]:
     """The weightiest first. What one leaves of its share of the budget passes to the rest."""
-    entries, budget = [], _MARKS_BUDGET
+    entries = []
+    budget = _MARKS_BUDGET
     for number, place in enumerate(places):
         entry: dict[str, Any] = {"layers": {}, "shares": None, "caption": "It has no place in the image."}
         if isinstance(place, Heatmap):
@@ -129,7 +131,8 @@ def _brightnesses(hounsfield: tuple[float, ...]) -> dict[str, str]:
 
 def _overview(picture: Picture) -> dict[str, Any] | None:
     """Across the slices, averaged through the middle half of what is shown first."""
-    numbers, geometry = sorted(picture.frames), picture.geometry
+    numbers = sorted(picture.frames)
+    geometry = picture.geometry
     if len(numbers) < 2 or geometry is None:
         return None
     top, bottom = (

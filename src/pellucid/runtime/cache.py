@@ -1,4 +1,4 @@
-"""Measurements kept on disk, by file content and settings.
+"""Features kept on disk, by file content and settings.
 
 Each entry is one file, moved into place whole, so any number of runs can share the folder without locks.
 """
@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 from msgspec import msgpack
 
-from pellucid.core.cases import Case
+from pellucid.core.cases import ImageFile
 from pellucid.core.errors import InputError, UsageError
 from pellucid.core.version import __version__
-from pellucid.runtime.runner import Measurement
+from pellucid.runtime.runner import Features
 from pellucid.writing.atomic import replacing
 from pellucid.writing.ownership import working_files
 
@@ -52,8 +52,8 @@ class Cache:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.folder if os.access(self.folder, os.W_OK) else None
 
-    def fetch(self, case: Case, settings: str, measure: Callable[[Case], Measurement]) -> Measurement:
-        key = self.key(case, settings)
+    def fetch(self, fingerprint: str, settings: str, extract: Callable[[], Features]) -> Features:
+        key = hashlib.sha256(f"{__version__} {settings} {fingerprint}".encode()).hexdigest()
         path = self.folder / f"{key}.measured"
         # A damaged, evicted or unwritable entry costs only time.
         with suppress(OSError, ValueError):
@@ -61,7 +61,7 @@ class Cache:
             with suppress(OSError):
                 os.utime(path)
             return kept
-        measured = measure(case)
+        measured = extract()
         content = _packed(measured)
         with suppress(OSError):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -72,9 +72,10 @@ class Cache:
                 self.trim()
         return measured
 
-    def key(self, case: Case, settings: str) -> str:
-        digest = hashlib.sha256(f"{__version__} {settings} {case.reading}".encode())
-        for source in filter(None, (case.path, case.mask)):
+    def fingerprint(self, image: ImageFile) -> str:
+        """Of its files' content, and of how they are read."""
+        digest = hashlib.sha256(str(image.reading).encode())
+        for source in filter(None, (image.path, image.mask)):
             for file in self.source_files(source):
                 # Names matter only where they order slices or choose a reader.
                 name = str(file.relative_to(source)) if file.is_relative_to(source) else ""
@@ -89,7 +90,8 @@ class Cache:
 
     def trim(self) -> None:
         """Drop the least recently used entries, and what killed runs left half-written."""
-        held, abandoned = 0, time.time() - _ABANDONED_AFTER_SECONDS
+        held = 0
+        abandoned = time.time() - _ABANDONED_AFTER_SECONDS
         for path, status in sorted(self._files(), key=lambda entry: -entry[1].st_mtime_ns):
             unfinished = path.suffix == ".partial"
             held += 0 if unfinished else status.st_size
@@ -109,18 +111,18 @@ class Cache:
         return found
 
 
-def _packed(measured: Measurement) -> bytes:
+def _packed(measured: Features) -> bytes:
     arrays = {name: (array.dtype.str, array.shape, array.tobytes()) for name, array in measured.arrays.items()}
     body = msgpack.encode((arrays, measured.notes, measured.facts))
     return zlib.crc32(body).to_bytes(4) + body
 
 
-def _unpacked(content: bytes) -> Measurement:
+def _unpacked(content: bytes) -> Features:
     if zlib.crc32(memoryview(content)[4:]).to_bytes(4) != content[:4] or len(content) == 4:
         raise ValueError("The entry is damaged.")
     stored, notes, facts = msgpack.decode(memoryview(content)[4:])
     arrays = {name: np.frombuffer(data, kind).reshape(shape).copy() for name, (kind, shape, data) in stored.items()}
-    return Measurement(arrays, tuple(notes), facts)
+    return Features(arrays, tuple(notes), facts)
 
 
 def _content_digest(path: Path) -> bytes:

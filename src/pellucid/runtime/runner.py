@@ -1,6 +1,7 @@
 """Work over many cases: a pure function mapped over an executor, with progress and a cache."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,19 +12,26 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from pellucid.core.cases import Case, Failure
+from pellucid.core.cases import Case, Failure, ImageFile
 from pellucid.core.errors import InputError, UsageError
 from pellucid.core.threads import in_order
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# Small cases spend their time in Python, where threads take turns. Processes do not, but take a second to start.
+_FEWEST_FOR_PROCESSES = 200
+_TRIED = 12
+_SLOWEST_FOR_PROCESSES = 0.025  # seconds a case; slower ones are mostly in libraries, which threads do share
+_WORTH_PROCESSES = 4.0  # seconds
+_MOST_PROCESSES = 8
+
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 """Wraps an iterable, given a title and its length, and shows how far it has been consumed."""
 
 
 @dataclass(frozen=True, eq=False)
-class Measurement:
+class Features:
     """What was computed from one case without its labels."""
 
     arrays: Mapping[str, np.ndarray]
@@ -31,13 +39,15 @@ class Measurement:
     facts: Mapping[str, Any] = field(default_factory=dict)  # plain JSON, and bytes
 
 
-class MeasurementCache(Protocol):
+class FeatureCache(Protocol):
     @property
     def work_folder(self) -> Path | None:
         """For checkpoints and spilled features: private, and on a real disk. None where it cannot be written."""
         ...
 
-    def fetch(self, case: Case, settings: str, measure: Callable[[Case], Measurement]) -> Measurement: ...
+    def fingerprint(self, image: ImageFile) -> str: ...
+
+    def fetch(self, fingerprint: str, settings: str, extract: Callable[[], Features]) -> Features: ...
 
 
 @dataclass(frozen=True)
@@ -50,11 +60,11 @@ class Runner:
 
     executor: Executor | None = None
     jobs: int = 1
-    cache: MeasurementCache | None = None
+    cache: FeatureCache | None = None
     progress: Progress | None = None
     device: str = "cpu"  # or "auto", or any device that torch names
     remote: bool = False  # the executor's workers are other processes
-    memory: dict[Any, Measurement] = field(default_factory=dict)  # small results that this run needs many times
+    memory: dict[Any, Features] = field(default_factory=dict)  # small results that this run needs many times
 
     @property
     def work_folder(self) -> Path | None:
@@ -72,29 +82,46 @@ class Runner:
     def track(self, items: Iterable[Item], title: str, total: int) -> Iterable[Item]:
         return self.progress(items, title, total) if self.progress else items
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item], title: str) -> Iterator[Result]:
-        """Results in the order of the items."""
-        return iter(self.track(self._results(function, items), title, len(items)))
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], title: str, light: bool = False
+    ) -> Iterator[Result]:
+        """Results in the order of the items. A `light` function holds no large network, so processes may share it."""
+        return iter(self.track(self._results(function, items, light), title, len(items)))
 
     def map_cases(
-        self, function: Callable[[Case], Result], cases: Sequence[Case], title: str
+        self, function: Callable[[Case], Result], cases: Sequence[Case], title: str, light: bool = False
     ) -> Iterator[Result | Failure]:
         """As `map`, but an unusable case gives a `Failure` and the rest go on."""
-        return self.map(partial(_attempt, function), cases, title)
+        return self.map(partial(_attempt, function), cases, title, light)
 
-    def measure(
-        self, function: Callable[[Case], Measurement], cases: Sequence[Case], settings: str, title: str
-    ) -> Iterator[Measurement | Failure]:
-        """As `map_cases`, through the cache. `settings` must name all that the function depends on."""
-        if self.cache is not None:
-            function = partial(self.cache.fetch, settings=settings, measure=function)
-        return self.map_cases(function, cases, title)
-
-    def _results(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def _results(self, function: Callable[[Item], Result], items: Sequence[Item], light: bool) -> Iterator[Result]:
         if self.executor is None:
             yield from map(function, items)
-        else:
-            yield from in_order(self.executor, function, items, self.jobs)
+            return
+        if light and not self.remote and len(items) >= _FEWEST_FOR_PROCESSES:
+            yield from in_order(self.executor, function, items[:_TRIED], self.jobs)  # these load the libraries
+            started = time.perf_counter()
+            timed = list(in_order(self.executor, function, items[_TRIED : 2 * _TRIED], self.jobs))
+            seconds_each = (time.perf_counter() - started) / _TRIED
+            yield from timed
+            items = items[2 * _TRIED :]
+            if seconds_each < _SLOWEST_FOR_PROCESSES and seconds_each * len(items) > _WORTH_PROCESSES:
+                yield from _in_processes(function, items, self.jobs)
+                return
+        yield from in_order(self.executor, function, items, self.jobs)
+
+
+def _in_processes(function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> Iterator[Result]:
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(min(jobs, _MOST_PROCESSES), return_as="generator", max_nbytes=None, initializer=_on_one_core)
+    yield from parallel(delayed(function)(item) for item in items)
+
+
+def _on_one_core() -> None:
+    import cv2
+
+    cv2.setNumThreads(1)
 
 
 def core_count() -> int:
@@ -123,13 +150,13 @@ def _attempt(function: Callable[[Case], Result], case: Case) -> Result | Failure
         return Failure.of(case, error)
 
 
-def all_usable(outcomes: Iterable[Result | Failure]) -> Iterator[Result]:
+def all_usable(results: Iterable[Result | Failure]) -> Iterator[Result]:
     """Pass the results on, then raise one error that lists every failure."""
     failures = []
-    for outcome in outcomes:
-        if isinstance(outcome, Failure):
-            failures.append(f"  {outcome.id}: {outcome.reason}")
+    for result in results:
+        if isinstance(result, Failure):
+            failures.append(f"  {result.id}: {result.reason}")
         else:
-            yield outcome
+            yield result
     if failures:
         raise InputError("\n".join([f"{len(failures)} of the cases cannot be used:", *failures]))

@@ -28,12 +28,13 @@ class Option:
     metavar: str
     help: str
     typed: Typed
+    default: Any
 
 
 def option(
     default: Any, parse: Callable[[Any], Any], metavar: str, text: str, flag: str = "", typed: Typed = Typed.ONCE
 ) -> Any:
-    about = {"flag": flag, "parse": parse, "metavar": metavar, "help": text, "typed": typed}
+    about = {"flag": flag, "parse": parse, "metavar": metavar, "help": text, "typed": typed, "default": default}
     if isinstance(default, dict):
         return field(default_factory=dict, metadata=about)
     return field(default=default, metadata=about)
@@ -51,7 +52,7 @@ def options_of(group: type) -> list[Option]:
 
 
 def parsed(group: type[Group], given: Mapping[str, Any]) -> Group:
-    """The group's settings from a function's arguments. One that is absent or None keeps its default."""
+    """The group's settings from a function's options. One that is absent or None keeps its default."""
     values = {}
     for entry in options_of(group):
         if (value := given.get(entry.name)) is not None:

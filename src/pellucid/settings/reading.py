@@ -13,14 +13,16 @@ from pellucid.settings.fields import Typed, option, switch
 from pellucid.settings.parsers import names, one_of, texts_by_name, values_by_name
 
 if TYPE_CHECKING:
-    from pellucid.core.images import Intensity, Spacing
+    from pellucid.core.geometry import Spacing
+    from pellucid.core.images import Intensity
 
 
 def parse_rois(given: str | Sequence[str] | Mapping[object, str]) -> tuple[tuple[str, str], ...]:
     """Each part's label or name in the mask, and the name to use: 1=liver,2=tumour. A bare GTV-1 keeps its own."""
     if isinstance(given, Mapping):
         given = [f"{part}={name}" for part, name in given.items()]
-    pairs, entries = [], given.split(",") if isinstance(given, str) else [str(entry) for entry in given]
+    pairs = []
+    entries = given.split(",") if isinstance(given, str) else [str(entry) for entry in given]
     for entry in entries:
         sides = [side.strip() for side in entry.split("=")]
         if len(sides) > 2 or not all(sides):

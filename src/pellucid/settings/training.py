@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pellucid.core.errors import UsageError
 from pellucid.settings import parsers
 from pellucid.settings.fields import Typed, option
 from pellucid.settings.parsers import Size, names, one_of
@@ -17,7 +16,9 @@ class Training:
     evidence: tuple[str, ...] = option(
         (), names, "A,B", "What the model may read: measurements, concepts, contours. By default, what suits the data."
     )
-    method: str | None = option(None, one_of("contours", "concepts"), "NAME", "contours or concepts: that kind alone.")
+    anatomy: str | None = option(
+        None, str, "NAME", "What the images show: skin, lung-nodule, chest or other. By default it is recognised."
+    )
     covariates: tuple[str, ...] = option((), names, "A,B", "Sheet columns to read as well, numeric or categorical.")
     preset: str = option("default", one_of("default", "paper"), "NAME", "default, or paper for a method as published.")
     head: str = option("linear", one_of("linear", "tree"), "NAME", "linear or tree.")
@@ -50,17 +51,6 @@ class Training:
     )
     word_vectors: Path | None = option(None, Path, "FILE", "A GloVe text file, in place of the sentence encoder.")
     segmenter: Path | None = option(None, Path, "FILE", "Your own segmenter, in place of the shipped one.")
-
-    def __post_init__(self) -> None:
-        if "dermoscopy" in self.backbone and self.preset == "paper":
-            raise UsageError("The paper preset needs a timm backbone. Leave out --preset, or --backbone dermoscopy.")
-        if self.method and self.evidence not in ((), (self.method,)):
-            raise UsageError("--method and --evidence name different kinds. Give one of the two.")
-
-    @property
-    def kinds(self) -> tuple[str, ...]:
-        """The kinds of evidence that were asked for by name."""
-        return (self.method,) if self.method else self.evidence
 
     @property
     def files(self) -> list[Path]:

@@ -26,7 +26,8 @@ def make_chest(seed: int, finding: str = "normal") -> Chest:
     axes = [(np.arange(side) - (side - 1) / 2) * step for side, step in zip(SHAPE, SPACING, strict=True)]
     z, y, x = np.meshgrid(*axes, indexing="ij", sparse=True)
     size = random.uniform(0.88, 1.04)
-    y, x = y / size, x / size
+    y = y / size
+    x = x / size
     taper = np.sqrt(1 - (z / 140) ** 2)
     heart = ((x - 15) / 48) ** 2 + ((y + 22) / 46) ** 2 < 1
     lungs = (((np.abs(x) - 72) / 58) ** 2 + (y / 84) ** 2 < taper**2) & ~heart
@@ -41,9 +42,12 @@ def make_chest(seed: int, finding: str = "normal") -> Chest:
     voxels[lungs & (texture(1.0) > 2.35)] = -60
     disease = np.zeros(SHAPE, bool)
     for _ in range(0 if finding == "normal" else random.integers(2, 5)):
-        side, height, angle = random.choice([-1, 1]), random.uniform(-55, 55), random.uniform(-1.1, 1.1)
+        side = random.choice([-1, 1])
+        height = random.uniform(-55, 55)
+        angle = random.uniform(-1.1, 1.1)
         reach = np.sqrt(1 - (height / 140) ** 2) * (0.97 if finding == "consolidation" else random.uniform(0, 0.7))
-        centre_x, centre_y = side * (72 + 58 * reach * np.cos(angle)), 84 * reach * np.sin(angle)
+        centre_x = side * (72 + 58 * reach * np.cos(angle))
+        centre_y = 84 * reach * np.sin(angle)
         distance = np.sqrt((x - centre_x) ** 2 + (y - centre_y) ** 2 + ((z - height) / 1.3) ** 2)
         disease |= lungs & (distance < random.uniform(16, 26) + 1.5 * texture(3))
     density = 25 + 10 * texture(2) if finding == "consolidation" else random.uniform(-620, -500) + 40 * texture(2)

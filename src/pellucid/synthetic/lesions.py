@@ -44,13 +44,16 @@ def make_lesion(seed: int, leak: bool = False) -> Lesion:
         pixels[:] = pixels * (1 - opacity) + opacity * np.array(colour)
 
     paint(mask, brown, 3)
-    places, turn = {}, random.uniform(0, 2 * np.pi)
+    places = {}
+    turn = random.uniform(0, 2 * np.pi)
     for name, quarter in zip(CONCEPTS, random.permutation(4), strict=True):
-        across, down = (x - 45 * np.cos(turn + quarter * np.pi / 2), y - 45 * np.sin(turn + quarter * np.pi / 2))
+        across = x - 45 * np.cos(turn + quarter * np.pi / 2)
+        down = y - 45 * np.sin(turn + quarter * np.pi / 2)
         if random.random() < 0.5:
             continue
         patch = places[name] = np.hypot(across, down) < _PATCH_RADIUS
-        u, v = across * np.cos(turn) + down * np.sin(turn), down * np.cos(turn) - across * np.sin(turn)
+        u = across * np.cos(turn) + down * np.sin(turn)
+        v = down * np.cos(turn) - across * np.sin(turn)
         if name == "pigment network":
             paint(patch & ((u % 8 < 2) | (v % 8 < 2)), (84, 50, 32), 0.7)
         elif name == "dark dots":
@@ -68,7 +71,8 @@ def write_lesions(folder: Path, count: int, seed: int = 0, leak: bool = False) -
     folder.mkdir(parents=True, exist_ok=True)
     rows = [["path", "mask", "label", "split", *(f"concept:{name}" for name in CONCEPTS)]]
     for number in range(count):
-        lesion, name = make_lesion(seed * 100_000 + number, leak), f"synthetic-lesion-{number:03}"
+        lesion = make_lesion(seed * 100_000 + number, leak)
+        name = f"synthetic-lesion-{number:03}"
         Image.fromarray(lesion.pixels).save(folder / f"{name}.png")
         Image.fromarray(lesion.mask).save(folder / f"{name}-mask.png")
         split = "test" if number >= 0.75 * count else "train"

@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
-from pellucid.core.decision import DecisionRule, softmax
+from pellucid.core.decision import DecisionRule
 from pellucid.core.errors import UsageError
-from pellucid.validation.newton import minimise
+from pellucid.validation.logistic import minimise_log_loss
 
 # In log-odds: about 44% to 56% around a threshold of one half.
 REVIEW_MARGIN = 0.25
@@ -63,18 +64,14 @@ def fit_to_shares(class_scores: np.ndarray, wanted: np.ndarray) -> Calibration:
     spread = max(float(centred.std()), 1e-6)
     centred = centred / spread
 
-    # (parameter, class, case): what the scale, and then each offset, adds to each score.
-    design = np.concatenate([centred.T[None], np.eye(class_count)[..., None].repeat(len(wanted), axis=2)])
-    flat, shares = design.reshape(len(design), -1), wanted.T / len(wanted)
-
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        chances = softmax((parameters @ flat).reshape(class_count, -1).T).T
-        weighted = design * chances
-        means = weighted.sum(axis=1)
-        curvature = (weighted.reshape(flat.shape) @ flat.T - means @ means.T) / len(wanted)
-        return -(shares * np.log(chances + 1e-300)).sum(), flat @ (chances / len(wanted) - shares).ravel(), curvature
-
-    fitted = minimise(loss, np.append(1.0, np.zeros(class_count)), np.append(_LEAST_SCALE, [-np.inf] * class_count))
+    fitted = minimise_log_loss(
+        lambda parameters: parameters[0] * centred + parameters[1:],
+        lambda errors: np.append(np.vdot(errors, centred), errors.sum(axis=0)),
+        wanted,
+        start=np.append(1.0, np.zeros(class_count)),
+        lowest=np.append(_LEAST_SCALE, [-np.inf] * class_count),
+        stiffness=np.zeros((class_count + 1, class_count + 1)),
+    )
     return Calibration(float(fitted[0]) / spread, fitted[1:] - fitted[1])
 
 
@@ -90,7 +87,7 @@ def threshold_for_sensitivity(positive_scores: np.ndarray, sensitivity: float) -
 
 def calibrated_loss(class_scores: np.ndarray, targets: np.ndarray) -> float:
     """Log loss after calibration, which compares models whose raw scores differ in scale."""
-    probabilities = softmax(fit_calibration(class_scores, targets).apply(class_scores))
+    probabilities = softmax(fit_calibration(class_scores, targets).apply(class_scores), axis=1)
     return float(-np.log(probabilities[np.arange(len(targets)), targets] + 1e-300).mean())
 
 

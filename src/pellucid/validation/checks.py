@@ -9,15 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.core.cases import Cohort, Failure, Split
-from pellucid.core.errors import InputError
 from pellucid.core.tables import Cell, Table
 from pellucid.core.wording import amount, mark_in_words
 from pellucid.runtime.runner import Runner
-from pellucid.validation.folds import grouped_folds
 from pellucid.validation.identity import Identities
 from pellucid.validation.inspection import Inspected, Inspection, inspect_cases, readable
 from pellucid.validation.problems import copies_in_validation, label_problems, learning_problems, split_problems
 from pellucid.validation.shortcuts import telling_auc
+
+_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,8 @@ class Checked:
     identities: Identities
     problems: tuple[str, ...]
     warnings: tuple[str, ...]
+    anatomy: str = ""
+    notes: tuple[str, ...] = ()
 
     @property
     def tables(self) -> list[Table]:
@@ -34,11 +36,11 @@ class Checked:
 
 
 def check_cohort(cohort: Cohort, runner: Runner, with_concepts: bool) -> Checked:
-    outcomes = inspect_cases(cohort.cases, runner)
-    seen = readable(outcomes)
+    results = inspect_cases(cohort.cases, runner)
+    seen = readable(results)
     identities = Identities.of(cohort, seen)
     problems = (
-        *(outcome.reason for outcome in outcomes if isinstance(outcome, Failure)),
+        *(result.reason for result in results if isinstance(result, Failure)),
         *label_problems(cohort, seen, identities),
         *learning_problems(cohort, seen, with_concepts),
         *split_problems(cohort, identities),
@@ -66,11 +68,13 @@ def _bookkeeping(seen: Inspected, identities: Identities) -> Iterator[str]:
 
 def _shortcuts(cohort: Cohort, seen: Inspected) -> Iterator[str]:
     rows = [row for row in seen if cohort.cases[row].label is not None]
-    known, items = cohort.take(rows), [seen[row] for row in rows]
-    try:
-        folds = grouped_folds(known, 5, seed=0) if len(known.classes) > 1 else []
-    except InputError:
-        return  # too few patients to tell, which training reports
+    known = cohort.take(rows)
+    items = [seen[row] for row in rows]
+    if len({case.label for case in known.cases}) < 2 or len(set(known.groups)) < _FOLDS:
+        return
+    from sklearn.model_selection import GroupKFold
+
+    folds = list(GroupKFold(_FOLDS, shuffle=True, random_state=0).split(rows, groups=known.groups))
     traits: dict[str, Sequence[str | float]] = {
         "scanner": [item.acquisition.get("scanner", "") for item in items],
         "reconstruction kernel": [item.acquisition.get("kernel", "") for item in items],
@@ -78,7 +82,7 @@ def _shortcuts(cohort: Cohort, seen: Inspected) -> Iterator[str]:
         "slice spacing": [round(item.spacing[0], 2) if item.spacing else 0.0 for item in items],
     }
     for name, values in traits.items():
-        if folds and (found := telling_auc(values, known.targets, folds)):
+        if found := telling_auc(values, known.targets, folds):
             yield f"The {name} alone predicts the label (AUC {found:.2f}). A model may learn that, and not the disease."
 
 

@@ -15,7 +15,8 @@ from pellucid.validation.subgroups import FEWEST_IN_GROUP, subgroups
 
 def cohort_table(cohort: Cohort, names: Sequence[str]) -> Table:
     """Of the sheet's columns, only those that the user has named."""
-    targets, people = cohort.targets, cohort.groups
+    targets = cohort.targets
+    people = cohort.groups
     parts = [np.ones(len(cohort), bool), *(targets == at for at in range(len(cohort.classes)))]
     rows: list[tuple[Cell, ...]] = [
         ("Cases", *(str(part.sum()) for part in parts)),

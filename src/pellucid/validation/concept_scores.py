@@ -12,7 +12,7 @@ from pellucid.core.results import Estimate
 from pellucid.core.tables import Cell, Table
 from pellucid.core.variables import Kind, Mark, Variable
 from pellucid.validation.intervals import UNDEFINED, Statistic, average, by_patient, interval, mean_over, patient_count
-from pellucid.validation.metrics import cell, known_mean, ranking, ranks, spearman
+from pellucid.validation.metrics import cell, known_mean, ranking, spearman
 
 _METRICS = {Kind.YES_NO: "concept_auc", Kind.GRADE: "concept_spearman", Kind.CATEGORY: "concept_balanced_accuracy"}
 _TABLES = {
@@ -46,7 +46,10 @@ class ConceptScore:
 
     @property
     def row(self) -> tuple[Cell, ...]:
-        name, truth, said, known = self.variable.name, self.truth, self.said, ~np.isnan(self.truth)
+        name = self.variable.name
+        truth = self.truth
+        said = self.said
+        known = ~np.isnan(self.truth)
         if self.variable.kind is Kind.YES_NO:
             counts = (int((truth == side).sum()) for side in (1, 0))
             hits = (cell(known_mean(said[truth == side] == side)) for side in (1, 0))
@@ -76,11 +79,13 @@ def _score(variable: Variable, marks: Sequence[Mark | None], readings: Sequence[
 
 
 def _rank_agreement(truth: np.ndarray, said: np.ndarray, groups: np.ndarray) -> Statistic:
+    from scipy.stats import rankdata
+
     correlation = spearman(truth, said)
     if np.isnan(correlation):
         return UNDEFINED
     known = ~np.isnan(truth)
-    one, other = ((own - own.mean()) / own.std() for own in (ranks(truth[known]), ranks(said[known])))
+    one, other = ((own - own.mean()) / own.std() for own in (rankdata(truth[known]), rankdata(said[known])))
     errors = np.zeros(len(truth))
     errors[known] = (one * other - correlation * (one**2 + other**2) / 2) / known.sum()
     return Statistic((correlation + 1) / 2, by_patient(errors / 2, groups), patient_count(known, groups))

@@ -20,7 +20,7 @@ class Predictor(Protocol):
     def rule(self) -> DecisionRule: ...
 
     def predict(self, cases: Sequence[Case], runner: Runner) -> Iterator[Explanation | Failure]:
-        """One outcome a case, in order, without pictures or places."""
+        """One result a case, in order, without pictures or places."""
         ...
 
 
@@ -44,7 +44,7 @@ class Learner(Protocol[Fitted_co]):
 @dataclass(frozen=True, eq=False)
 class CrossValidated(Generic[Fitted]):
     classifiers: list[Fitted]
-    outcomes: list[Explanation | Failure]  # in the cohort's order, each by the classifier that did not see it
+    results: list[Explanation | Failure]  # in the cohort's order, each by the classifier that did not see it
     fit_seconds: float  # the mean over folds
 
 
@@ -54,14 +54,14 @@ def cross_validate(
     learner.prepare(cohort, runner)
     # On a cluster each fold is a task. Here the folds take turns, and each has every core.
     within = runner.alone() if runner.remote else runner
-    results = list(runner.in_turn().map(partial(_run_fold, learner, cohort, within), folds, "Folds"))
+    by_fold = list(runner.in_turn().map(partial(_run_fold, learner, cohort, within), folds, "Folds"))
     by_row = {
-        row: outcome
-        for (_, held), (_, outcomes, _) in zip(folds, results, strict=True)
-        for row, outcome in zip(held.tolist(), outcomes, strict=True)
+        row: result
+        for (_, held), (_, results, _) in zip(folds, by_fold, strict=True)
+        for row, result in zip(held.tolist(), results, strict=True)
     }
-    seconds = sum(seconds for _, _, seconds in results) / len(results)
-    return CrossValidated([fitted for fitted, _, _ in results], [by_row[row] for row in range(len(cohort))], seconds)
+    seconds = sum(seconds for _, _, seconds in by_fold) / len(by_fold)
+    return CrossValidated([fitted for fitted, _, _ in by_fold], [by_row[row] for row in range(len(cohort))], seconds)
 
 
 def _run_fold(

@@ -1,12 +1,13 @@
 """The one notion of "the same patient" and "the same image", for splits, training and evaluation."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from pellucid.core.cases import Cohort
 from pellucid.core.classes import folded
-from pellucid.core.linking import components
 from pellucid.validation.inspection import Inspected
 from pellucid.validation.likeness import alike_pairs, thumbnails_agree
 
@@ -39,7 +40,7 @@ class Identities:
         typed = [patient_key(case.patient) if case.patient else "" for case in cohort.cases]
         # The sheet is believed over the headers, which only say who its blank rows are.
         untyped = {header for header, name in zip(headers, typed, strict=True) if not name}
-        patients = components(
+        patients = _components(
             len(cohort), _sharing(typed), _sharing([key if key in untyped else "" for key in headers])
         )
         textures = [inspected[row].texture if row in inspected else "" for row in rows]
@@ -49,12 +50,12 @@ class Identities:
             for one, other in alike_pairs(textures, textures)
             if one != other and thumbnails_agree(inspected[one].thumbnail, inspected[other].thumbnail)
         )
-        images = components(len(cohort), _sharing(contents), copies)
+        images = _components(len(cohort), _sharing(contents), copies)
         return cls([tuple(filter(None, keys)) for keys in zip(typed, headers, strict=True)], patients, images)
 
     def joined(self, cohort: Cohort) -> Cohort:
         """With one patient for all cases that share a person or an image, so that folds keep them together."""
-        groups = components(len(cohort), _sharing(self.patients, blank=None), _sharing(self.images, blank=None))
+        groups = _components(len(cohort), _sharing(self.patients, blank=None), _sharing(self.images, blank=None))
         cases = (replace(case, patient=f"patient {group}") for case, group in zip(cohort.cases, groups, strict=True))
         return replace(cohort, cases=tuple(cases))
 
@@ -62,3 +63,12 @@ class Identities:
 def _sharing(keys: Sequence[Hashable], blank: Hashable = "") -> list[tuple[int, int]]:
     first: dict[Hashable, int] = {}
     return [(row, first.setdefault(key, row)) for row, key in enumerate(keys) if key != blank]
+
+
+def _components(count: int, *links: Iterable[tuple[int, int]]) -> list[int]:
+    """For each row, a number that it shares with all that the links join it to."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    ends = np.array([pair for pairs in links for pair in pairs], np.int32).reshape(-1, 2).T
+    return list(connected_components(coo_array((np.ones(ends.shape[1]), ends), (count, count)))[1].tolist())

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from pellucid.core.cases import Case, Failure
-from pellucid.core.images import Photo, Volume
-from pellucid.reading.images import read_image
-from pellucid.reading.masks import read_regions
+from pellucid.core.images import Intensity, Photo, Volume
+from pellucid.reading.masks import read_mask
 from pellucid.reading.reduced import read_reduced
-from pellucid.runtime.runner import Measurement, Runner
+from pellucid.reading.subject import Subject
+from pellucid.runtime.extraction import Extractor, extract_each
+from pellucid.runtime.runner import Features, Runner
 from pellucid.validation.likeness import (
     LEAST_SIDE_TO_SHRINK,
     pose_free_hash,
@@ -22,7 +23,8 @@ from pellucid.validation.likeness import (
     thumbnail_of,
 )
 
-PHOTOGRAPH = "colour photograph"
+PICTURE = "picture"
+"""The kind of one 8-bit image. Whether it has colour, a tint or a spacing does not change that."""
 
 
 @dataclass(frozen=True)
@@ -46,26 +48,27 @@ Inspected = Mapping[int, Inspection]
 
 def inspect_cases(cases: Sequence[Case], runner: Runner) -> list[Inspection | Failure]:
     return [
-        outcome if isinstance(outcome, Failure) else Inspection(**outcome.facts, notes=outcome.notes)
-        for outcome in runner.measure(_inspect, cases, "inspection", "Checking cases")
+        result if isinstance(result, Failure) else Inspection(**result.facts, notes=result.notes)
+        for result in extract_each(Extractor("inspection", _inspect), cases, runner, "Checking cases")
     ]
 
 
-def readable(outcomes: Sequence[Inspection | Failure]) -> Inspected:
-    return {row: outcome for row, outcome in enumerate(outcomes) if isinstance(outcome, Inspection)}
+def readable(results: Sequence[Inspection | Failure]) -> Inspected:
+    return {row: result for row, result in enumerate(results) if isinstance(result, Inspection)}
 
 
-def _inspect(case: Case) -> Measurement:
+def _inspect(subject: Subject) -> Features:
+    case = subject.case
     if case.mask is None and (known := _jpeg_facts(case.path)):
-        return Measurement({}, (), {**known, "region": "", "patient_key": "", "acquisition": {}})
-    image = read_image(case)
+        return Features({}, (), {**known, "region": "", "patient_key": "", "acquisition": {}})
+    image = subject.image
     facts = {
         **(_photo_facts(image) if isinstance(image, Photo) else _scan_facts(image)),
         "region": _region_hash(case, image),
         "patient_key": image.patient_key,
         "acquisition": dict(image.acquisition),
     }
-    return Measurement({}, image.notes, facts)
+    return Features({}, image.notes, facts)
 
 
 def _jpeg_facts(path: Path) -> dict[str, object] | None:
@@ -85,33 +88,37 @@ def _picture_facts(pixels: np.ndarray, shape: tuple[int, ...]) -> dict[str, obje
     return {
         "texture": texture_bits(small),
         "thumbnail": thumbnail_of(small),
-        "kind": PHOTOGRAPH,
+        "kind": PICTURE,
         "shape": [1, *shape],
         "spacing": None,
     }
 
 
 def _scan_facts(volume: Volume) -> dict[str, object]:
-    voxels, texture, thumbnail = volume.voxels, "", b""
+    voxels = volume.voxels
+    texture = ""
+    thumbnail = b""
     if voxels.dtype == np.uint8:
         middle = voxels[(len(voxels) - 1) // 2 : len(voxels) // 2 + 1]
         picture = middle.mean(axis=0, dtype=np.float32)
-        texture, thumbnail = texture_bits(picture), thumbnail_of(picture)
+        texture = texture_bits(picture)
+        thumbnail = thumbnail_of(picture)
     return {
         "content": pose_free_hash(voxels),
         "texture": texture,
         "thumbnail": thumbnail,
-        "kind": f"{volume.intensity} scan",
+        "kind": PICTURE if volume.intensity is Intensity.GREY and len(voxels) == 1 else f"{volume.intensity} scan",
         "shape": list(voxels.shape),
         "spacing": volume.spacing and [float(step) for step in volume.spacing],
     }
 
 
 def _region_hash(case: Case, image: Volume | Photo) -> str:
-    if case.mask is None:
+    regions = read_mask(case.image, image)
+    if regions is None:
         return ""
-    inside = read_regions(case.mask, image, case.roi, dict(case.rois) or None).union
+    inside = regions.union
     if isinstance(image, Photo):
         return pose_free_hash(inside[None])
     # With the values inside, since two lesions of one scan may mirror each other.
-    return f"{pose_free_hash(inside)} {image.voxels[inside].sum(dtype=np.float64):.9g} {case.roi or ''}"
+    return f"{pose_free_hash(inside)} {image.voxels[inside].sum(dtype=np.float64):.9g} {case.image.roi or ''}"

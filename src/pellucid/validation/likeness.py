@@ -77,10 +77,12 @@ def thumbnails_agree(one: bytes, other: bytes) -> bool:
 
 def alike_pairs(these: Sequence[str], those: Sequence[str]) -> Iterator[tuple[int, int]]:
     """The positions of texture bits that match under some flip or quarter turn."""
-    (rows, signs), (columns, other_signs) = _unpacked(these), _unpacked(those)
+    rows, signs = _unpacked(these)
+    columns, other_signs = _unpacked(those)
     if not len(rows) or not len(columns):
         return
-    known, odd = _words(other_signs), np.arange(16) % 2 == 1
+    known = _words(other_signs)
+    odd = np.arange(16) % 2 == 1
     step = max(1, _PAIRS_AT_ONCE // len(known))
     first_words = np.ascontiguousarray(known[:, 0])
     for turned in (signs, signs.transpose(0, 2, 1)):

@@ -33,9 +33,11 @@ def map_score(heatmap: Heatmap, pixels: np.ndarray, lesion: np.ndarray, outline:
         return cv2.resize(image.astype(np.float32), size, interpolation=cv2.INTER_AREA)
 
     left, top, right, bottom = np.multiply(heatmap.box, zoom)
-    across, down = (right - left) / heatmap.values.shape[1], (bottom - top) / heatmap.values.shape[0]
+    across = (right - left) / heatmap.values.shape[1]
+    down = (bottom - top) / heatmap.values.shape[0]
     to_small = np.array([[across, 0, left + across / 2 - 0.5], [0, down, top + down / 2 - 0.5]])
-    heat, inside = cv2.warpAffine(heatmap.values.astype(np.float32), to_small, size), small(lesion) > 0.5
+    heat = cv2.warpAffine(heatmap.values.astype(np.float32), to_small, size)
+    inside = small(lesion) > 0.5
     truth = small(outline)[inside] > 0.5 if outline is not None else np.zeros(inside.sum(), bool)
     depth = cv2.distanceTransform(inside.view(np.uint8), cv2.DIST_L2, 5)
     aucs = tuple(auc(truth, values[inside]) for values in (heat, -small(pixels).mean(axis=2), depth))
@@ -46,7 +48,8 @@ def map_score(heatmap: Heatmap, pixels: np.ndarray, lesion: np.ndarray, outline:
 def map_table(scores: Mapping[str, Sequence[MapScore]]) -> Table:
     rows: list[tuple[Cell, ...]] = []
     for name, own in scores.items():
-        aucs, either = np.array([score.aucs for score in own]), sum(score.either for score in own)
+        aucs = np.array([score.aucs for score in own])
+        either = sum(score.either for score in own)
         jaccard = sum(score.shared for score in own) / either if either else None
         rows.append((name, int((~np.isnan(aucs[:, 0])).sum()), *(cell(known_mean(part)) for part in aucs.T), jaccard))
     note = (

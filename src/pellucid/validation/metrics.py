@@ -22,7 +22,7 @@ _CALIBRATION_BINS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class Predictions:
     """Truth beside what a model said, a row a case."""
 
     targets: np.ndarray
@@ -30,13 +30,13 @@ class Outcomes:
     log_probabilities: np.ndarray  # logs keep the ranking where probabilities round to 0 or 1
 
     @classmethod
-    def of(cls, explanations: Sequence[Explanation], targets: np.ndarray) -> "Outcomes":
+    def of(cls, explanations: Sequence[Explanation], targets: np.ndarray) -> "Predictions":
         scores = np.array([explanation.class_scores for explanation in explanations])
         predicted = np.array([explanation.rule.choose(explanation.class_scores) for explanation in explanations])
         return cls.of_scores(scores, targets, predicted)
 
     @classmethod
-    def of_scores(cls, scores: np.ndarray, targets: np.ndarray, predicted: np.ndarray | None = None) -> "Outcomes":
+    def of_scores(cls, scores: np.ndarray, targets: np.ndarray, predicted: np.ndarray | None = None) -> "Predictions":
         predicted = scores.argmax(axis=1) if predicted is None else predicted
         return cls(targets, predicted, scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
 
@@ -44,8 +44,8 @@ class Outcomes:
     def auc(self) -> float:
         return known_mean([auc(self.targets == at, scores) for at, scores in self.rankings().items()])
 
-    def take(self, rows: np.ndarray) -> "Outcomes":
-        return Outcomes(self.targets[rows], self.predicted[rows], self.log_probabilities[rows])
+    def take(self, rows: np.ndarray) -> "Predictions":
+        return Predictions(self.targets[rows], self.predicted[rows], self.log_probabilities[rows])
 
     @property
     def confusion(self) -> np.ndarray:
@@ -60,23 +60,23 @@ class Outcomes:
 
 def auc(truth: np.ndarray, scores: np.ndarray) -> float:
     """The chance that a positive case outscores a negative one, ties counting half. Unknown truth is NaN."""
+    from scipy.stats import mannwhitneyu
+
     positives = scores[truth == 1]
     negatives = scores[truth == 0]
-    return float(_share_below(negatives, positives).mean()) if len(positives) and len(negatives) else np.nan
-
-
-def ranks(values: np.ndarray) -> np.ndarray:
-    """Ties share their mean rank."""
-    ordered = np.sort(values)
-    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
+    if not len(positives) or not len(negatives):
+        return np.nan
+    return float(mannwhitneyu(positives, negatives, method="asymptotic").statistic / len(positives) / len(negatives))
 
 
 def spearman(truth: np.ndarray, found: np.ndarray) -> float:
     """Over the cases whose truth is known."""
-    one, other = (ranks(values[~np.isnan(truth)]) for values in (truth, found))
-    if len(one) < 3 or not np.ptp(one) or not np.ptp(other):
+    from scipy.stats import spearmanr
+
+    known = ~np.isnan(truth)
+    if known.sum() < 3 or not np.ptp(truth[known]) or not np.ptp(found[known]):
         return np.nan
-    return float(np.corrcoef(one, other)[0, 1])
+    return float(spearmanr(truth[known], found[known]).statistic)
 
 
 def intraclass_correlation(ratings: np.ndarray) -> float:
@@ -84,8 +84,10 @@ def intraclass_correlation(ratings: np.ndarray) -> float:
     cases, raters = ratings.shape
     if cases < 2 or not np.ptp(ratings):
         return np.nan
-    by_case, by_rater = ratings.mean(axis=1, keepdims=True), ratings.mean(axis=0, keepdims=True)
-    between_cases, between_raters = raters * by_case.var(ddof=1), cases * by_rater.var(ddof=1)
+    by_case = ratings.mean(axis=1, keepdims=True)
+    by_rater = ratings.mean(axis=0, keepdims=True)
+    between_cases = raters * by_case.var(ddof=1)
+    between_raters = cases * by_rater.var(ddof=1)
     error = ((ratings - by_case - by_rater + ratings.mean()) ** 2).sum() / ((cases - 1) * (raters - 1))
     total = between_cases + (raters - 1) * error + raters * (between_raters - error) / cases
     return float((between_cases - error) / total)
@@ -100,48 +102,48 @@ def known_mean(values: Sequence[float] | np.ndarray) -> float:
     return float(known.mean()) if len(known) else np.nan
 
 
-def measure(outcomes: Outcomes) -> dict[str, float]:
+def measure(predictions: Predictions) -> dict[str, float]:
     """The metrics without their intervals."""
-    found = statistics(outcomes, np.arange(len(outcomes.targets)))
+    found = statistics(predictions, np.arange(len(predictions.targets)))
     values = {name: statistic.value for name, statistic in found.items()}
-    return values | {"geometric_mean": values["geometric_mean"] ** _root(outcomes)}
+    return values | {"geometric_mean": values["geometric_mean"] ** _root(predictions)}
 
 
-def estimates(outcomes: Outcomes, groups: np.ndarray) -> dict[str, Estimate]:
+def estimates(predictions: Predictions, groups: np.ndarray) -> dict[str, Estimate]:
     """The metrics with their intervals. `groups` has a number for each case's patient."""
-    found = {name: interval(statistic) for name, statistic in statistics(outcomes, groups).items()}
-    ends = (None if end is None else end ** _root(outcomes) for end in astuple(found["geometric_mean"]))
+    found = {name: interval(statistic) for name, statistic in statistics(predictions, groups).items()}
+    ends = (None if end is None else end ** _root(predictions) for end in astuple(found["geometric_mean"]))
     return found | {"geometric_mean": Estimate(*ends)}
 
 
-def _root(outcomes: Outcomes) -> float:
-    return 1 / len(np.unique(outcomes.targets))
+def _root(predictions: Predictions) -> float:
+    return 1 / len(np.unique(predictions.targets))
 
 
-def statistics(outcomes: Outcomes, groups: np.ndarray) -> dict[str, Statistic]:
-    """With more than two classes, each class is set against the rest and the results are averaged.
+def statistics(predictions: Predictions, groups: np.ndarray) -> dict[str, Statistic]:
+    """With more than two classes, each class is set against the rest and the predictions are averaged.
 
     The geometric mean is still a product here, as its interval is taken before the root.
     """
-    right = outcomes.targets == outcomes.predicted
+    right = predictions.targets == predictions.predicted
     everyone = np.ones(len(right), bool)
-    recalls = [mean_over(outcomes.targets == at, right, groups) for at in np.unique(outcomes.targets)]
-    against_rest = [_against_rest(outcomes, at, groups) for at in outcomes.rankings()]
+    recalls = [mean_over(predictions.targets == at, right, groups) for at in np.unique(predictions.targets)]
+    against_rest = [_against_rest(predictions, at, groups) for at in predictions.rankings()]
     averaged = {name: average([own[name] for own in against_rest]) for name in against_rest[0]}
     return {
-        "auc": auc_statistic(outcomes, groups),
+        "auc": auc_statistic(predictions, groups),
         "accuracy": mean_over(everyone, right, groups),
         "balanced_accuracy": average(recalls) if len(recalls) > 1 else UNDEFINED,
         **averaged,
         "geometric_mean": _product(recalls) if len(recalls) > 1 else UNDEFINED,
-        "brier": mean_over(everyone, _squared_errors(outcomes), groups),
-        "expected_calibration_error": _calibration_error(outcomes, groups),
+        "brier": mean_over(everyone, _squared_errors(predictions), groups),
+        "expected_calibration_error": _calibration_error(predictions, groups),
     }
 
 
-def _against_rest(outcomes: Outcomes, label: int, groups: np.ndarray) -> dict[str, Statistic]:
-    truth = outcomes.targets == label
-    called = outcomes.predicted == label
+def _against_rest(predictions: Predictions, label: int, groups: np.ndarray) -> dict[str, Statistic]:
+    truth = predictions.targets == label
+    called = predictions.predicted == label
     return {
         "sensitivity": mean_over(truth, called, groups),
         "specificity": mean_over(~truth, ~called, groups),
@@ -150,8 +152,10 @@ def _against_rest(outcomes: Outcomes, label: int, groups: np.ndarray) -> dict[st
     }
 
 
-def auc_statistic(outcomes: Outcomes, groups: np.ndarray) -> Statistic:
-    return average([ranking(outcomes.targets == at, scores, groups) for at, scores in outcomes.rankings().items()])
+def auc_statistic(predictions: Predictions, groups: np.ndarray) -> Statistic:
+    return average(
+        [ranking(predictions.targets == at, scores, groups) for at, scores in predictions.rankings().items()]
+    )
 
 
 def ranking(truth: np.ndarray, scores: np.ndarray, groups: np.ndarray) -> Statistic:
@@ -179,13 +183,13 @@ def _product(shares: Sequence[Statistic]) -> Statistic:
     return Statistic(float(values.prod()), np.sum(influences, axis=0), min(share.patients for share in shares))
 
 
-def _squared_errors(outcomes: Outcomes) -> np.ndarray:
-    probabilities = np.exp(outcomes.log_probabilities)
-    return ((probabilities - np.eye(probabilities.shape[1])[outcomes.targets]) ** 2).mean(axis=1)
+def _squared_errors(predictions: Predictions) -> np.ndarray:
+    probabilities = np.exp(predictions.log_probabilities)
+    return ((probabilities - np.eye(probabilities.shape[1])[predictions.targets]) ** 2).mean(axis=1)
 
 
-def _calibration_error(outcomes: Outcomes, groups: np.ndarray) -> Statistic:
-    probabilities, truth, bins = _binned(outcomes)
+def _calibration_error(predictions: Predictions, groups: np.ndarray) -> Statistic:
+    probabilities, truth, bins = _binned(predictions)
     count = len(truth)
     gaps = np.bincount(bins, truth - probabilities)
     parts = np.sign(gaps)[bins] * (truth - probabilities) / count
@@ -196,28 +200,29 @@ def _calibration_error(outcomes: Outcomes, groups: np.ndarray) -> Statistic:
     return Statistic(float(parts.sum()), by_patient(parts - parts.mean(), groups), patients, float(bias))
 
 
-def _binned(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _binned(predictions: Predictions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """By case: the positive class's probability or, with more, the predicted one's; whether it is true; and its bin."""
-    spoken_for = np.ones_like(outcomes.targets) if len(outcomes.rankings()) == 1 else outcomes.predicted
-    probabilities = np.exp(outcomes.log_probabilities[np.arange(len(spoken_for)), spoken_for])
+    spoken_for = np.ones_like(predictions.targets) if len(predictions.rankings()) == 1 else predictions.predicted
+    probabilities = np.exp(predictions.log_probabilities[np.arange(len(spoken_for)), spoken_for])
     bins = np.minimum((probabilities * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
-    return probabilities, outcomes.targets == spoken_for, bins
+    return probabilities, predictions.targets == spoken_for, bins
 
 
-def calibration_bins(outcomes: Outcomes) -> np.ndarray:
+def calibration_bins(predictions: Predictions) -> np.ndarray:
     """Rows of (mean probability, observed share, cases), for ten bins of equal width."""
-    probabilities, truth, bins = _binned(outcomes)
+    probabilities, truth, bins = _binned(predictions)
     sizes = np.bincount(bins)
     totals = [np.bincount(bins, values) for values in (probabilities, truth)]
     return np.stack([*(total / np.maximum(sizes, 1) for total in totals), sizes], axis=1)[sizes > 0]
 
 
 def roc_curve(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    cuts = np.append(np.inf, np.unique(scores)[::-1])
-    sides = [np.sort(scores[truth == side]) for side in (0, 1)]
-    return np.stack([1 - np.searchsorted(side, cuts) / max(len(side), 1) for side in sides], axis=1)
+    """Rows of (false positive rate, sensitivity)."""
+    from sklearn import metrics
+
+    return np.column_stack(metrics.roc_curve(truth, scores)[:2])
 
 
-def auc_gain(one: Outcomes, other: Outcomes, groups: np.ndarray) -> Estimate:
+def auc_gain(one: Predictions, other: Predictions, groups: np.ndarray) -> Estimate:
     """How far the first's AUC lies above the second's, on the same patients."""
     return difference(auc_statistic(one, groups), auc_statistic(other, groups))

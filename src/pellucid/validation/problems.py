@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from pellucid.core.cases import Case, Cohort, Split
 from pellucid.core.errors import InputError
+from pellucid.core.images import Intensity
 from pellucid.validation.identity import Identities
-from pellucid.validation.inspection import PHOTOGRAPH, Inspected
+from pellucid.validation.inspection import PICTURE, Inspected
 
 _MOST_NAMED = 50
 
@@ -64,11 +65,11 @@ def label_problems(cohort: Cohort, seen: Inspected, identities: Identities) -> I
     def finding(row: int) -> Hashable:
         """One scan may hold two findings, each with a mask of its own."""
         case = cohort.cases[row]
-        return identities.images[row], seen[row].region if row in seen else (case.mask, case.roi)
+        return identities.images[row], seen[row].region if row in seen else (case.mask, case.image.roi)
 
     for group in _clashes(cohort, finding, lambda case: case.label):
         yield f"The same image has two labels: {_named(group, lambda case: case.label)}. Correct or remove one."
-    for group in _clashes(cohort, lambda row: cohort.cases[row].id, lambda case: (case.path, case.roi)):
+    for group in _clashes(cohort, lambda row: cohort.cases[row].id, lambda case: (case.path, case.image.roi)):
         yield f"The id '{group[0].id}' names both {group[0].path} and {group[-1].path}. Give each case its own."
 
 
@@ -88,8 +89,9 @@ def learning_problems(cohort: Cohort, seen: Inspected, with_concepts: bool) -> I
     sizes = Counter(case.label for case in training.cases)
     if len(cohort.classes) == 1:
         yield f"There is only one class, '{cohort.classes[0]}'. Add cases of a second."
-    for name in (name for name in cohort.classes if sizes[name] < 2):
-        yield f"Class '{name}' has {sizes[name]} case(s) to train on. Add some, mend its spelling, or use --classes."
+    for name in cohort.classes:
+        if (size := sizes[name]) < 2:
+            yield f"Class '{name}' has {size} case(s) to train on. Add some, mend its spelling, or use --classes."
     for name in cohort.concepts if with_concepts else ():
         marks = {case.concepts[name] for case in training.cases if name in case.concepts}
         if len(marks) < 2:
@@ -97,14 +99,10 @@ def learning_problems(cohort: Cohort, seen: Inspected, with_concepts: bool) -> I
                 "second value" if name in cohort.scales else "negative case" if marks == {True} else "positive case"
             )
             yield f"Concept '{name}' has no {lacking} to train on. Label some, or remove the column."
-    # Grey pictures among photographs are photographs too, where a concept network reads them.
     kinds = {
-        (item.kind.replace("grey scan", PHOTOGRAPH) if with_concepts else item.kind, item.spacing is not None): row
+        item.kind if item.kind == PICTURE else f"{item.kind} {'with' if item.spacing else 'without'} a spacing": row
         for row, item in seen.items()
     }
-    if len(kinds) > 1:
-        examples = "; ".join(
-            f"{kind} {'with' if spaced else 'without'} a spacing, such as {cohort.cases[row].path}"
-            for (kind, spaced), row in kinds.items()
-        )
+    if len(kinds) > 1 and set(kinds) != {PICTURE, f"{Intensity.GREY} scan without a spacing"}:
+        examples = "; ".join(f"{kind}, such as {cohort.cases[row].path}" for kind, row in kinds.items())
         yield f"The cases are of different kinds: {examples}. Convert them, or see --intensity and --spacing."

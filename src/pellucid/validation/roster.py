@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from pellucid.core.cases import Case, Failure
 from pellucid.core.images import Photo
-from pellucid.reading.images import read_image
-from pellucid.runtime.runner import Measurement, Runner
+from pellucid.reading.subject import Subject
+from pellucid.runtime.extraction import Extractor, extract_each
+from pellucid.runtime.runner import Features, Runner
 from pellucid.validation.inspection import Inspected, Inspection
 from pellucid.validation.likeness import alike_pairs
 
@@ -28,7 +29,8 @@ class Roster:
 
     @classmethod
     def of(cls, inspections: Sequence[Inspection], patient_keys: Iterable[str]) -> "Roster":
-        contents, keys = sorted({item.content for item in inspections}), set(patient_keys)
+        contents = sorted({item.content for item in inspections})
+        keys = set(patient_keys)
         # From the whole training set: unlike any other's, and yet the same for a repeated run.
         salt = hashlib.sha256(str(contents).encode()).hexdigest()[:32]
         count = max(1, _BUCKETS_PER_PATIENT * len(keys))
@@ -42,11 +44,13 @@ class Roster:
 
     def known_rows(self, cases: Sequence[Case], inspected: Inspected, runner: Runner) -> set[int]:
         """The rows whose image is on the roster."""
-        rows, images = list(inspected), set(self.images)
+        rows = list(inspected)
+        images = set(self.images)
         known = {row for row in rows if _salted(self.salt, inspected[row].content) in images}
         known |= {rows[at] for at, _ in alike_pairs([inspected[row].texture for row in rows], self.textures)}
         if upright := set(self.upright_images):
-            for row, hashed in enumerate(runner.measure(_upright_hash, cases, "upright hash", "Checking cases")):
+            hashes = extract_each(Extractor("upright hash", _upright_hash), cases, runner, "Checking cases")
+            for row, hashed in enumerate(hashes):
                 if not isinstance(hashed, Failure) and _salted(self.salt, hashed.facts["hash"]) in upright:
                     known.add(row)
         return known
@@ -72,10 +76,10 @@ def _salted(salt: str, content: str) -> str:
     return hashlib.sha256(f"{salt} {content}".encode()).hexdigest()[:16]
 
 
-def _upright_hash(case: Case) -> Measurement:
-    image = read_image(case)
+def _upright_hash(subject: Subject) -> Features:
+    image = subject.image
     values = image.pixels[None] if isinstance(image, Photo) else image.voxels
     digest = hashlib.sha256(str(values.shape).encode())
     for part in values:
         digest.update(part.tobytes())
-    return Measurement({}, facts={"hash": digest.hexdigest()})
+    return Features({}, facts={"hash": digest.hexdigest()})

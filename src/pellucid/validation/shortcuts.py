@@ -16,7 +16,8 @@ def telling_auc(values: Sequence[str | float], targets: np.ndarray, folds: list[
     kinds, kind_of_case = np.unique(values, return_inverse=True)
     found = []
     for label in np.unique(targets):
-        truth, rates = targets == label, np.zeros(len(targets))
+        truth = targets == label
+        rates = np.zeros(len(targets))
         for fitted, held in folds:
             excess = np.bincount(kind_of_case[fitted], truth[fitted] - truth[fitted].mean(), len(kinds))
             rates[held] = (excess / (np.bincount(kind_of_case[fitted], minlength=len(kinds)) + 1))[kind_of_case[held]]

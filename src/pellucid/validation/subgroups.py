@@ -9,7 +9,7 @@ from pellucid.core.classes import folded
 from pellucid.core.numbers import column_numbers, holds_numbers, is_missing
 from pellucid.core.tables import Cell, Table
 from pellucid.reading.cell_values import DASHES, has_pluses
-from pellucid.validation.metrics import Outcomes, estimates
+from pellucid.validation.metrics import Predictions, estimates
 
 # A smaller group's value could name a person.
 FEWEST_IN_GROUP = 5
@@ -50,9 +50,10 @@ def _quartile_names(numbers: np.ndarray) -> list[str]:
     return [_BLANK if np.isnan(number) else names[np.searchsorted(cuts, number)] for number in numbers]
 
 
-def subgroup_table(column: str, cohort: Cohort, outcomes: Outcomes) -> Table:
-    groups, people = subgroups(column, cohort), cohort.groups
-    rows = tuple((name, *_figures(outcomes.take(members), people[members])) for name, members in groups.items())
+def subgroup_table(column: str, cohort: Cohort, predictions: Predictions) -> Table:
+    groups = subgroups(column, cohort)
+    people = cohort.groups
+    rows = tuple((name, *_figures(predictions.take(members), people[members])) for name, members in groups.items())
     rates = ("Sensitivity", "Specificity") if len(cohort.classes) == 2 else ()
     note = "Intervals are 95%."
     if hidden := len(cohort) - sum(map(len, groups.values())):
@@ -60,8 +61,8 @@ def subgroup_table(column: str, cohort: Cohort, outcomes: Outcomes) -> Table:
     return Table(f"By {column}", (column, "Cases", *cohort.classes, "AUC", "Accuracy", *rates), rows, note)
 
 
-def _figures(outcomes: Outcomes, people: np.ndarray) -> list[Cell]:
-    sizes = outcomes.confusion.sum(axis=1).tolist()
-    found = estimates(outcomes, np.unique(people, return_inverse=True)[1])
+def _figures(predictions: Predictions, people: np.ndarray) -> list[Cell]:
+    sizes = predictions.confusion.sum(axis=1).tolist()
+    found = estimates(predictions, np.unique(people, return_inverse=True)[1])
     shown = ("auc", "accuracy", "sensitivity", "specificity") if len(sizes) == 2 else ("auc", "accuracy")
     return [sum(sizes), *sizes, *(str(found[name]) for name in shown)]

@@ -8,17 +8,17 @@ from pellucid.core.explanation import Explanation
 from pellucid.core.results import Evaluation
 from pellucid.validation.cohort_table import cohort_table
 from pellucid.validation.concept_scores import concept_metrics, concept_scores, concept_tables
-from pellucid.validation.metrics import Outcomes, calibration_bins, estimates, roc_curve
+from pellucid.validation.metrics import Predictions, calibration_bins, estimates, roc_curve
 from pellucid.validation.subgroups import group_names, subgroup_table
 from pellucid.validation.usefulness import calibration_line, net_benefits
 
 
 def separate(
-    cohort: Cohort, outcomes: Sequence[Explanation | Failure]
+    cohort: Cohort, results: Sequence[Explanation | Failure]
 ) -> tuple[Cohort, list[Explanation], tuple[Failure, ...]]:
     """The cases that were decided, their explanations, and the failures."""
-    failures = tuple(outcome for outcome in outcomes if isinstance(outcome, Failure))
-    decided = {row: outcome for row, outcome in enumerate(outcomes) if isinstance(outcome, Explanation)}
+    failures = tuple(result for result in results if isinstance(result, Failure))
+    decided = {row: result for row, result in enumerate(results) if isinstance(result, Explanation)}
     if not decided:
         raise InputError("\n".join(["No case could be scored:", *(failure.reason for failure in failures[:20])]))
     return cohort.take(decided), list(decided.values()), failures
@@ -29,24 +29,27 @@ def summarise(
 ) -> Evaluation:
     """`by` names the sheet's columns to break the results down by."""
     cohort, explanations, failures = separate(cohort, results)
-    outcomes, concepts = Outcomes.of(explanations, cohort.targets), concept_scores(cohort, explanations)
+    predictions = Predictions.of(explanations, cohort.targets)
+    concepts = concept_scores(cohort, explanations)
 
     groups = cohort.groups
     tables = [cohort_table(cohort, [*covariates, *by]), *concept_tables(concepts)]
-    tables += [subgroup_table(column, cohort, outcomes) for column in by]
+    tables += [subgroup_table(column, cohort, predictions) for column in by]
     return Evaluation(
         classes=cohort.classes,
         cases=cohort.cases,
         explanations=tuple(explanations),
-        metrics=estimates(outcomes, groups) | calibration_line(outcomes, groups) | concept_metrics(concepts, groups),
-        confusion=outcomes.confusion,
+        metrics=estimates(predictions, groups)
+        | calibration_line(predictions, groups)
+        | concept_metrics(concepts, groups),
+        confusion=predictions.confusion,
         roc_curves={
             cohort.classes[at]: roc_curve(cohort.targets == at, scores)
-            for at, scores in outcomes.rankings().items()
+            for at, scores in predictions.rankings().items()
             if len(set(cohort.targets == at)) == 2
         },
-        calibration_curve=calibration_bins(outcomes)[:, :2],
-        decision_curves={cohort.classes[at]: curve for at, curve in net_benefits(outcomes).items()},
+        calibration_curve=calibration_bins(predictions)[:, :2],
+        decision_curves={cohort.classes[at]: curve for at, curve in net_benefits(predictions).items()},
         subgroups={column: group_names(column, cohort) for column in by},
         tables=tuple(tables),
         notes=cohort.notes,

@@ -4,18 +4,18 @@ import numpy as np
 
 from pellucid.core.results import Estimate
 from pellucid.validation.intervals import TAIL, by_patient, patient_count
-from pellucid.validation.metrics import Outcomes
+from pellucid.validation.metrics import Predictions
 
 THRESHOLDS = np.arange(1, 100) / 100
 _LEAST_INFORMATION = 1e-6  # where every probability rounds to 0 or 1
 
 
-def calibration_line(outcomes: Outcomes, groups: np.ndarray) -> dict[str, Estimate]:
+def calibration_line(predictions: Predictions, groups: np.ndarray) -> dict[str, Estimate]:
     """The slope of a logistic regression of the truth on the log-odds, and its intercept with that slope held at 1."""
     slopes = []
     intercepts = []
-    for at, log_odds in _log_odds(outcomes).items():
-        truth = outcomes.targets == at
+    for at, log_odds in _log_odds(predictions).items():
+        truth = predictions.targets == at
         if not 0 < truth.sum() < len(truth):
             continue
         ones = np.ones((len(truth), 1))
@@ -57,18 +57,20 @@ def _averaged(coefficients: list[tuple[float, float, float]]) -> Estimate:
     return Estimate(*np.mean(coefficients, axis=0).tolist()) if coefficients else Estimate(None)
 
 
-def net_benefits(outcomes: Outcomes) -> dict[int, np.ndarray]:
+def net_benefits(predictions: Predictions) -> dict[int, np.ndarray]:
     """By class, rows of a threshold, the net benefit of acting from that probability, and that of acting on all."""
-    curves, odds = {}, THRESHOLDS / (1 - THRESHOLDS)
-    for at in outcomes.rankings():
-        truth, acted = outcomes.targets == at, np.exp(outcomes.log_probabilities[:, at]) >= THRESHOLDS[:, None]
+    curves = {}
+    odds = THRESHOLDS / (1 - THRESHOLDS)
+    for at in predictions.rankings():
+        truth = predictions.targets == at
+        acted = np.exp(predictions.log_probabilities[:, at]) >= THRESHOLDS[:, None]
         benefit = (acted & truth).mean(axis=1) - (acted & ~truth).mean(axis=1) * odds
         curves[at] = np.column_stack([THRESHOLDS, benefit, truth.mean() - (1 - truth.mean()) * odds])
     return curves
 
 
-def _log_odds(outcomes: Outcomes) -> dict[int, np.ndarray]:
-    logs = outcomes.log_probabilities
+def _log_odds(predictions: Predictions) -> dict[int, np.ndarray]:
+    logs = predictions.log_probabilities
     if logs.shape[1] == 2:
-        return outcomes.rankings()
+        return predictions.rankings()
     return {at: own - np.logaddexp.reduce(np.delete(logs, at, axis=1), axis=1) for at, own in enumerate(logs.T)}

@@ -2,38 +2,35 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, get_args, get_type_hints
 
 from pellucid.core.cases import Case, Cohort
 from pellucid.core.errors import OutOfMemoryError, UsageError
 from pellucid.reading.data import read_data, read_inputs
 from pellucid.reading.merging import merge_cohorts
-from pellucid.settings.fields import changed_options, options_of, parsed
+from pellucid.settings.fields import Option, changed_options, options_of, parsed
 from pellucid.settings.reading import ReadOptions
+from pellucid.workflows.keywords import Data, Input, Location
 
 log = logging.getLogger("pellucid")
 
-Location = str | PathLike[str]
-Data = Location | Cohort
-Input = Data | Case
-Names = str | Sequence[str]
-Triple = str | Sequence[int]
 Given = Mapping[str, Any]
-"""A public function's arguments, by name."""
+"""A public function's options, by name."""
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 
 def public(*groups: type) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
-    """Document a function's options from their settings, and make a mistaken call a PellucidError too."""
+    """Spell out a function's `**options` for help(), from these settings, and make a mistaken call a PellucidError."""
+    options = {entry.name: entry for group in groups for entry in options_of(group)}
 
     def decorate(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-        signature = inspect.signature(function)
+        signature = _spelt_out(inspect.signature(function), options)
 
         @wraps(function)
         def checked(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
@@ -46,12 +43,21 @@ def public(*groups: type) -> Callable[[Callable[Parameters, Result]], Callable[P
             except MemoryError as error:
                 raise OutOfMemoryError from error
 
-        helps = {entry.name: entry.help for group in groups for entry in options_of(group)}
-        lines = [f"    {name}: {helps[name]}" for name in signature.parameters if name in helps]
+        lines = [f"    {name}: {options[name].help}" for name in signature.parameters if name in options]
         checked.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), "", "Options:", *lines])
+        checked.__signature__ = signature  # type: ignore[attr-defined]
         return checked
 
     return decorate
+
+
+def _spelt_out(signature: inspect.Signature, options: Mapping[str, Option]) -> inspect.Signature:
+    *named, rest = signature.parameters.values()
+    (keywords,) = get_args(rest.annotation)
+    types = get_type_hints(keywords)
+    for name in sorted(types, key=list(options).index):
+        named.append(inspect.Parameter(name, rest.KEYWORD_ONLY, default=options[name].default, annotation=types[name]))
+    return signature.replace(parameters=named)
 
 
 def as_path(location: Location) -> Path:
@@ -69,7 +75,8 @@ def cohort_from(data: Data, given: Given, labelled: bool = True) -> Cohort:
 
 
 def cohort_from_inputs(inputs: Iterable[Input | Iterable[Input]], given: Given) -> Cohort:
-    reading, items = parsed(ReadOptions, given), [item for entry in inputs for item in _unpacked(entry)]
+    reading = parsed(ReadOptions, given)
+    items = [item for entry in inputs for item in _unpacked(entry)]
     paths = [as_path(item) for item in items if not isinstance(item, Cohort | Case)]
     if not items or 0 < len(paths) < len(items):
         raise UsageError("Give one or more paths, or else cohorts and cases.")
@@ -87,5 +94,5 @@ def _unpacked(entry: Any) -> Iterable[Any]:
 
 
 def _refuse_reading(reading: ReadOptions) -> None:
-    for option in changed_options(reading):
-        raise UsageError(f"'{option.name}' is for reading from a path, and these cases are read. Give it to read_data.")
+    if changed := changed_options(reading):
+        raise UsageError(f"'{changed[0].name}' is for reading a path, and these cases are read. Give it to read_data.")

@@ -1,13 +1,13 @@
 """Testing, on a user's own data, whether a model's explanations deserve trust."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 
 from pellucid.core.cases import Failure
 from pellucid.core.results import Finding
-from pellucid.evidence.source import Trial
+from pellucid.evidence.source import AuditInput
 from pellucid.model.stability import stability_finding
 from pellucid.report.data import to_json
 from pellucid.report.pages import failure_lines, summary_page
@@ -18,8 +18,9 @@ from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
 from pellucid.validation.summary import separate
-from pellucid.workflows.arguments import Data, Location, Names, as_path, cohort_from, public
+from pellucid.workflows.arguments import as_path, cohort_from, public
 from pellucid.workflows.held_out import cases_to_score
+from pellucid.workflows.keywords import AuditKeywords, Data, Location
 from pellucid.workflows.map_scores import map_findings
 from pellucid.workflows.model import Model
 from pellucid.writing.ownership import Outputs
@@ -35,47 +36,23 @@ class AuditResult:
 
 
 @public(Auditing, Scoring, Training, ReadOptions, Writing, Running)
-def audit(
-    model: Model,
-    data: Data,
-    out: Location | None = None,
-    sample: int = 100,
-    seed: int = 0,
-    allow_seen: bool = False,
-    *,
-    columns: Mapping[str, str] | None = None,
-    class_map: Mapping[str, str] | None = None,
-    classes: Names = (),
-    missing: Mapping[str, object] | None = None,
-    real: Mapping[str, object] | None = None,
-    series: str | int | None = None,
-    spacing: str | float | Sequence[float] | None = None,
-    override_spacing: bool = False,
-    intensity: str | None = None,
-    rois: Names | Mapping[str | int, str] = (),
-    paper_split: bool = False,
-    overwrite: bool = False,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    device: str = "auto",
-    cache: bool = True,
-    progress: bool = False,
-) -> AuditResult:
+def audit(model: Model, data: Data, out: Location | None = None, **options: Unpack[AuditKeywords]) -> AuditResult:
     """Audit `model` on the test rows of `data`, or on all where there is no split. `out` is a folder to write."""
-    given = locals()
-    sample, seed, cohort = parsed(Auditing, given).sample, parsed(Training, given).seed, cohort_from(data, given)
-    outputs = None if out is None else Outputs(as_path(out), "audit", cohort.files, overwrite)
+    sample = parsed(Auditing, options).sample
+    seed = parsed(Training, options).seed
+    cohort = cohort_from(data, options)
+    outputs = None if out is None else Outputs(as_path(out), "audit", cohort.files, parsed(Writing, options).overwrite)
     if outputs is not None:
         outputs.claim("audit.json", "report.html")
     classifier = model.classifier
     audits = list(dict.fromkeys(item for source in classifier.sources for item in source.audits()))
     can_flatter = any(item.measures_accuracy for item in audits)
-    with running(parsed(Running, given)) as runner:
-        tested = cases_to_score(model, cohort, runner, allow_seen or not can_flatter)
+    with running(parsed(Running, options)) as runner:
+        tested = cases_to_score(model, cohort, runner, parsed(Scoring, options).allow_seen or not can_flatter)
         tested, explanations, failures = separate(tested, list(classifier.predict(tested.cases, runner)))
         sampled = tested.take(np.sort(np.random.default_rng(seed).permutation(len(tested))[:sample])).cases
-        trial = Trial(tested, explanations, sampled, classifier.decide, seed, runner)
-        findings = (stability_finding(classifier.stability), *(found for item in audits for found in item.run(trial)))
+        audited = AuditInput(tested, explanations, sampled, classifier.decide, seed, runner)
+        findings = (stability_finding(classifier.stability), *(found for item in audits for found in item.run(audited)))
         findings += map_findings(tested.cases, [classifier] * len(tested), runner)
     if outputs is not None:
         notes = [f"{len(tested)} cases were audited.", *(tested.notes if can_flatter else ())]
@@ -85,8 +62,6 @@ def audit(
             for finding in findings
         }
         with outputs:
-            outputs.write(
-                "audit.json", to_json({"method": ",".join(model.evidence), "notes": notes, "findings": plain})
-            )
+            outputs.write("audit.json", to_json({"evidence": model.evidence, "notes": notes, "findings": plain}))
             outputs.write("report.html", summary_page("Audit", notes, findings=findings, model=classifier.card))
     return AuditResult(findings, failures)

@@ -7,8 +7,8 @@ from functools import partial
 from pellucid.core.cases import Case, Failure
 from pellucid.core.errors import FailureKind, InputError, failing_as
 from pellucid.core.explanation import Explanation
-from pellucid.evidence.subject import Subject
 from pellucid.model.classifier import Classifier
+from pellucid.reading.subject import Subject
 from pellucid.report.case_page import Listing, case_page
 from pellucid.report.data import to_json
 from pellucid.runtime.runner import Runner
@@ -22,7 +22,7 @@ FIRST_FILE = {"html": "{}.html", "json": "{}.json", "nifti": "{}/labels.txt", "d
 
 
 @dataclass(frozen=True, eq=False)
-class Order:
+class CaseJob:
     """One case to explain."""
 
     classifier: Classifier
@@ -40,49 +40,54 @@ def stem_of(name: str, kind: str) -> str:
 
 
 def write_case_files(
-    orders: Sequence[Order], outputs: Outputs, runner: Runner, archive: Archive | None = None
+    jobs: Sequence[CaseJob], outputs: Outputs, runner: Runner, archive: Archive | None = None
 ) -> list[Explanation | Failure]:
     """The explanations come back without their pictures."""
-    outcomes = []
-    for outcome, files in runner.map(partial(_rendered, runner.alone(), archive), orders, "Writing case reports"):
+    results = []
+    # What this run remembers is too large to send to other processes, which find it in the cache.
+    light = runner.cache is not None and not any(
+        item.device_name for job in jobs[:1] for item in job.classifier.extractors
+    )
+    work = partial(_rendered, replace(runner.alone(), memory={}) if light else runner.alone(), archive)
+    for result, files in runner.map(work, jobs, "Writing case reports", light):
         for name, content in files.items():
             outputs.write(name, content)
-        outcomes.append(outcome)
-    return outcomes
+        results.append(result)
+    return results
 
 
 def _rendered(
-    runner: Runner, archive: Archive | None, order: Order
+    runner: Runner, archive: Archive | None, job: CaseJob
 ) -> tuple[Explanation | Failure, Mapping[str, Content]]:
-    case = order.classifier.with_own_rois(order.case)
-    subject = Subject(case, runner.jobs, runner.device, every_slice=order.kind in ("nifti", "dicom"))
+    case = job.classifier.with_own_rois(job.case)
+    subject = Subject(case, runner.jobs, runner.device, every_slice=job.kind in ("nifti", "dicom"))
     try:
-        explanation = order.classifier.explain(subject, runner)
+        explanation = job.classifier.explain(subject, runner)
         report = CaseReport.of(explanation, similar=archive.nearest(case, explanation) if archive else None)
-        files = _files(order, subject, report)
+        files = _files(job, subject, report)
     except InputError as error:
         return Failure.of(case, error), {}
     return replace(report, picture=None, evidence=tuple(replace(item, place=None) for item in report.evidence)), files
 
 
 @failing_as(FailureKind.EXPORT)
-def _files(order: Order, subject: Subject, report: CaseReport) -> Mapping[str, Content]:
-    first = FIRST_FILE[order.kind].format(order.stem)
-    if order.kind == "html":
-        return {first: case_page(report, order.listing, report.similar)}
-    if order.kind == "json":
+def _files(job: CaseJob, subject: Subject, report: CaseReport) -> Mapping[str, Content]:
+    first = FIRST_FILE[job.kind].format(job.stem)
+    if job.kind == "html":
+        return {first: case_page(report, job.listing, report.similar)}
+    if job.kind == "json":
         return {first: to_json(report.to_dict())}
     if report.picture is None or report.picture.geometry is None:
-        raise InputError(f"{subject.case.path}: --kind {order.kind} is for scans. Use html or json for a photograph.")
+        raise InputError(f"{subject.case.path}: --kind {job.kind} is for scans. Use html or json for a photograph.")
     volume = subject.volume
     overlays = overlays_of(report, volume.voxels.shape)
-    if order.kind == "nifti":
+    if job.kind == "nifti":
         files = overlay_files(overlays, volume.geometry) | {"explanation.json": to_json(report.to_dict()).encode()}
-        return {f"{order.stem}/{name}": content for name, content in files.items()}
+        return {f"{job.stem}/{name}": content for name, content in files.items()}
     from pellucid.reading.dicom.sources import source_headers
     from pellucid.writing.dicom.files import dicom_files
 
     segmentation, structured = dicom_files(
         report, report.text, overlays, volume.geometry, source_headers(subject.case.path, volume.geometry)
     )
-    return {first: structured, **({f"{order.stem}.seg.dcm": segmentation} if segmentation else {})}
+    return {first: structured, **({f"{job.stem}.seg.dcm": segmentation} if segmentation else {})}

@@ -4,7 +4,7 @@ import html
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from pellucid.core.corrections import corrected, smallest_flip
 from pellucid.core.explanation import Explanation
@@ -13,8 +13,10 @@ from pellucid.core.variables import Mark
 from pellucid.report.case_page import case_page
 from pellucid.report.data import explanation_data, to_json
 from pellucid.report.narrative import paragraph
+from pellucid.settings.fields import parsed
 from pellucid.settings.running import Writing
-from pellucid.workflows.arguments import Location, as_path, public
+from pellucid.workflows.arguments import as_path, public
+from pellucid.workflows.keywords import Location, SaveKeywords
 from pellucid.writing.ownership import claim_file
 
 
@@ -53,9 +55,11 @@ class CaseReport(Explanation):
         return case_page(self, similar=self.similar)
 
     @public(Writing)
-    def save(self, path: Location, *, overwrite: bool = False) -> None:
+    def save(self, path: Location, **options: Unpack[SaveKeywords]) -> None:
         """Write the report to `path`, as .html or .json."""
-        write = claim_file(as_path(path), "explanation", (".html", ".json"), self.inputs, overwrite)
+        write = claim_file(
+            as_path(path), "explanation", (".html", ".json"), self.inputs, parsed(Writing, options).overwrite
+        )
         write(self.to_html() if Path(path).suffix.lower() == ".html" else to_json(self.to_dict()))
 
     def __repr__(self) -> str:
@@ -63,6 +67,7 @@ class CaseReport(Explanation):
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and script apart from the notebook's.
-        style, sandbox = "width: 100%; height: 60rem; border: 0", "allow-scripts allow-downloads"
+        style = "width: 100%; height: 60rem; border: 0"
+        sandbox = "allow-scripts allow-downloads"
         page = html.escape(self.to_html())
         return f'<iframe title="Case report" sandbox="{sandbox}" style="{style}" srcdoc="{page}"></iframe>'

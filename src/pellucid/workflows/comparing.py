@@ -1,8 +1,9 @@
 """Our model beside the baselines."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Unpack
 
 from pellucid.core.cases import Cohort, Split
 from pellucid.core.classes import find_concept
@@ -18,18 +19,19 @@ from pellucid.report.evaluation_page import metrics_table
 from pellucid.report.figures import interval_figure, study_figures
 from pellucid.runtime.runner import Runner, all_usable
 from pellucid.runtime.running import running
-from pellucid.settings.commands import BASELINE_EPOCHS, Comparing, Scoring
+from pellucid.settings.commands import Comparing, Scoring
 from pellucid.settings.fields import parsed
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
 from pellucid.validation.crossing import Learner, Predictor, cross_validate
 from pellucid.validation.folds import Fold
-from pellucid.workflows.arguments import Data, Location, Names, Triple, as_path, cohort_from, log, public
+from pellucid.workflows.arguments import as_path, cohort_from, log, public
 from pellucid.workflows.covariates import subgroup_columns
 from pellucid.workflows.held_out import beyond_training, folds_in_words, notes_on_folds, outer_folds
+from pellucid.workflows.keywords import CompareKeywords, Data, Location
 from pellucid.workflows.study import STUDY_FILES, methods_of, write_study
-from pellucid.workflows.training import Task, plan_task
+from pellucid.workflows.training import TrainingPlan, plan_training
 from pellucid.writing.ownership import Outputs
 
 _ONE_SLICE_SIZE = (1, 150, 150)
@@ -38,76 +40,33 @@ _CASES_IN_WORDS = {"test": "rows that were marked for testing", "external": "cas
 
 
 @public(Comparing, Scoring, Training, ReadOptions, Writing, Running)
-def compare(
-    data: Data,
-    out: Location | None = None,
-    baselines: Names = "default",
-    folds: int = 5,
-    baseline_epochs: int = BASELINE_EPOCHS,
-    baseline_size: Triple | None = None,
-    *,
-    on_test: bool = False,
-    external: Data | None = None,
-    by: Names = (),
-    allow_seen: bool = False,
-    evidence: Names = (),
-    method: str | None = None,
-    covariates: Names = (),
-    preset: str = "default",
-    head: str = "linear",
-    seed: int = 0,
-    positive: str | None = None,
-    sensitivity: float | None = None,
-    region: str = "auto",
-    size: Triple | None = None,
-    concepts_from: Location | None = None,
-    backbone: Names = (),
-    masking: str | None = None,
-    epochs: Triple | None = None,
-    losses: Mapping[str, float] | None = None,
-    word_vectors: Location | None = None,
-    segmenter: Location | None = None,
-    columns: Mapping[str, str] | None = None,
-    class_map: Mapping[str, str] | None = None,
-    classes: Names = (),
-    missing: Mapping[str, object] | None = None,
-    real: Mapping[str, object] | None = None,
-    series: str | int | None = None,
-    spacing: str | float | Sequence[float] | None = None,
-    override_spacing: bool = False,
-    intensity: str | None = None,
-    rois: Names | Mapping[str | int, str] = (),
-    paper_split: bool = False,
-    overwrite: bool = False,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    device: str = "auto",
-    cache: bool = True,
-    progress: bool = False,
-) -> Comparison:
+def compare(data: Data, out: Location | None = None, **options: Unpack[CompareKeywords]) -> Comparison:
     """Cross-validate our model and the baselines on `data`, without its test rows. `out` is a folder to write."""
-    given = locals()
-    asked, scoring, settings = parsed(Comparing, given), parsed(Scoring, given), parsed(Training, given)
-    cohort = cohort_from(data, given)
-    outputs = None if out is None else Outputs(as_path(out), "comparison", cohort.files, overwrite)
+    asked = parsed(Comparing, options)
+    scoring = parsed(Scoring, options)
+    settings = parsed(Training, options)
+    cohort = cohort_from(data, options)
+    outputs = (
+        None if out is None else Outputs(as_path(out), "comparison", cohort.files, parsed(Writing, options).overwrite)
+    )
     if outputs is not None:
         outputs.claim("comparison.csv", *STUDY_FILES)
     by = subgroup_columns(cohort, scoring.by)
-    with running(parsed(Running, given)) as runner:
+    with running(parsed(Running, options)) as runner:
         cohort = with_settled_columns(cohort, by)
-        task = plan_task(cohort, settings, runner)
+        plan = plan_training(cohort, settings, runner)
         numeric = [name.removeprefix("column:") for name in asked.baselines]
-        compared = with_settled_columns(task.cohort, numeric)
-        learners = _our_models(task) | _baselines(task, asked, runner)
-        drawn = outer_folds(task, scoring.folds)
-        notes = list(notes_on_folds(task, len(drawn), scoring.allow_seen, runner))
+        compared = with_settled_columns(plan.cohort, numeric)
+        learners = _our_models(plan) | _baselines(plan, asked, runner)
+        drawn = outer_folds(plan, scoring.folds)
+        notes = list(notes_on_folds(plan, len(drawn), scoring.allow_seen, runner))
         others = {"test": cohort.where(Split.TEST)} if asked.on_test else {}
         if asked.on_test and not others["test"].cases:
             raise UsageError("--on-test: the data has no test rows. Mark some 'test' in a 'split' column.")
-        if external is not None:
-            others["external"] = _unsplit(cohort_from(external, {} if isinstance(external, Cohort) else given))
+        if (external := options.get("external")) is not None:
+            others["external"] = _unsplit(cohort_from(external, {} if isinstance(external, Cohort) else options))
         scored = {
-            name: with_settled_columns(beyond_training(task, other, runner, scoring.allow_seen), numeric)
+            name: with_settled_columns(beyond_training(plan, other, runner, scoring.allow_seen), numeric)
             for name, other in others.items()
         }
         entries: dict[str, dict[str, Entry]] = {part: {} for part in ("", *scored)}
@@ -146,9 +105,10 @@ def _trials(
 ) -> Iterator[tuple[str, Predictor, Cohort, list[Explanation], Costs]]:
     """The cross-validation, which has no name, and then each cohort that is held out."""
     result = cross_validate(learner, cohort, folds, runner)
-    fitted, sample = result.classifiers[0], cohort.take(folds[0][1]).cases
+    fitted = result.classifiers[0]
+    sample = cohort.take(folds[0][1]).cases
     costs = Costs.of(learner.black_box, result.fit_seconds, fitted, sample, runner)
-    yield "", fitted, cohort, list(all_usable(result.outcomes)), costs
+    yield "", fitted, cohort, list(all_usable(result.results)), costs
     if scored:
         started = time.perf_counter()
         fitted = learner.fit(cohort, runner)
@@ -157,10 +117,10 @@ def _trials(
             yield part, fitted, cases, list(all_usable(fitted.predict(cases.cases, runner))), costs
 
 
-def _our_models(task: Task) -> dict[str, Learner[Predictor]]:
+def _our_models(plan: TrainingPlan) -> dict[str, Learner[Predictor]]:
     """With covariates, also the two halves apart, which shows what the image adds."""
-    ours = task.learner
-    named = ", ".join(ours.settings.kinds)
+    ours = plan.learner
+    named = ", ".join(ours.settings.evidence)
     models: dict[str, Learner[Predictor]] = {f"pellucid ({named})" if named else "pellucid": ours}
     for name, of_images in (("covariates alone", False), ("image alone", True)):
         half = {kind: source for kind, source in ours.sources.items() if source.reads_images == of_images}
@@ -169,19 +129,22 @@ def _our_models(task: Task) -> dict[str, Learner[Predictor]]:
     return models
 
 
-def _baselines(task: Task, asked: Comparing, runner: Runner) -> dict[str, Learner[Predictor]]:
-    baselines = Baselines(task.learner.settings, task.photographs, epochs=asked.baseline_epochs)
-    if size := asked.baseline_size or task.learner.settings.size:
+def _baselines(plan: TrainingPlan, asked: Comparing, runner: Runner) -> dict[str, Learner[Predictor]]:
+    baselines = Baselines(
+        plan.learner.settings, plan.learner.domain, plan.learner.photographs, epochs=asked.baseline_epochs
+    )
+    if size := asked.baseline_size or plan.learner.settings.size:
         baselines = replace(baselines, size=size)
-    elif all(item.shape[0] == 1 for item in task.seen):
+    elif all(item.shape[0] == 1 for item in plan.seen):
         baselines = replace(baselines, size=_ONE_SLICE_SIZE)
-    columns, learners = task.cohort.further_columns, {}
+    columns = plan.cohort.further_columns
+    learners = {}
     for name in [
         each for entry in asked.baselines for each in (baselines.default_names if entry == "default" else [entry])
     ]:
         if column := find_concept(name.removeprefix("column:"), columns):
             # It takes a moment, and refuses a column of text before the long work.
-            baselines.named(name := f"column:{column}").fit(task.cohort, runner)
+            baselines.named(name := f"column:{column}").fit(plan.cohort, runner)
         elif name.startswith("column:"):
             raise UsageError(f"The data has no further {name}. It has: {', '.join(columns) or 'none'}.")
         learners[name] = baselines.named(name)
@@ -211,6 +174,7 @@ def _write(
     first = replace(next(iter(evaluations.values())), notes=(*comparison.notes, *further))
     first = replace(first, tables=(replace(metrics_table(first), title="Our model's results"), *first.tables))
     model = replace(whole_model(ours), title="The whole model" if part else "The whole model of the first fold")
-    title, folder = _TITLES.get(part, "What interpretability costs"), f"{part}/".lstrip("/")
+    title = _TITLES.get(part, "What interpretability costs")
+    folder = f"{part}/".lstrip("/")
     outputs.write(f"{folder}comparison.csv", to_csv(comparison.table))
     write_study(outputs, title, first, comparison.summary, figures, model, methods, folder=folder)

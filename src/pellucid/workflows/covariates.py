@@ -11,10 +11,10 @@ from pellucid.core.errors import InputError, UsageError
 def require_columns(cohort: Cohort, names: Sequence[str], given: Mapping[str, str]) -> None:
     """A blank cell is a blank, but a sheet that lacks the column has most likely named it otherwise."""
     columns = [*cohort.further_columns, *given]
-    for name in (name for name in names if cohort.sheets and find_concept(name, columns) is None):
+    if lacking := [name for name in names if cohort.sheets and find_concept(name, columns) is None]:
         raise InputError(
-            f"{cohort.sheets[0]}: the model reads '{name}', and the sheet has no such column. Add it, with blanks "
-            "where it is unknown."
+            f"{cohort.sheets[0]}: the model reads '{lacking[0]}', and the sheet has no such column. Add it, with "
+            "blanks where it is unknown."
         )
 
 
@@ -24,7 +24,8 @@ def with_given_values(cohort: Cohort, names: Sequence[str], given: Mapping[str, 
         return cohort
     if len(cohort) != 1:
         raise UsageError("--set goes with one case. For several, use a sheet with a column for each covariate.")
-    (case,), values = cohort.cases, {}
+    (case,) = cohort.cases
+    values = {}
     for typed, value in given.items():
         if (name := find_concept(typed, names)) is None:
             raise UsageError(f"--set: the model has no covariate '{typed}'. It has: {', '.join(names) or 'none'}.")
@@ -36,6 +37,6 @@ def with_given_values(cohort: Cohort, names: Sequence[str], given: Mapping[str, 
 def subgroup_columns(cohort: Cohort, names: Sequence[str]) -> list[str]:
     """The sheet's own spelling of what --by names."""
     known = cohort.further_columns
-    for name in (name for name in names if find_concept(name, known) is None):
-        raise UsageError(f"--by: the data has no further column '{name}'. It has: {', '.join(known) or 'none'}.")
+    if unknown := [name for name in names if find_concept(name, known) is None]:
+        raise UsageError(f"--by: the data has no further column '{unknown[0]}'. It has: {', '.join(known) or 'none'}.")
     return [find_concept(name, known) or name for name in names]

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from pellucid.core.tables import Cell, Table
 from pellucid.report.pages import summary_page
@@ -14,9 +14,10 @@ from pellucid.settings.training import Training
 from pellucid.synthetic.chests import write_chests
 from pellucid.synthetic.lesions import write_lesions
 from pellucid.synthetic.nodules import write_nodules
-from pellucid.workflows.arguments import Location, as_path, log, public
+from pellucid.workflows.arguments import as_path, log, public
 from pellucid.workflows.checking import read_data
 from pellucid.workflows.evaluating import evaluate
+from pellucid.workflows.keywords import DemoKeywords, Location
 from pellucid.workflows.training import train
 from pellucid.writing.names import file_names
 from pellucid.writing.ownership import LEDGER, Outputs
@@ -42,25 +43,14 @@ _DEMOS = {
 
 
 @public(Training, Writing, Running)
-def demo(
-    out: Location,
-    seed: int = 0,
-    *,
-    overwrite: bool = False,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    device: str = "auto",
-    cache: bool = True,
-    progress: bool = False,
-) -> Path:
+def demo(out: Location, **options: Unpack[DemoKeywords]) -> Path:
     """Write data, models and reports into the folder `out`, and return the page to open."""
-    given = locals()
-    seed = parsed(Training, given).seed
-    outputs = Outputs(as_path(out), "demo", overwrite=overwrite)
+    seed = parsed(Training, options).seed
+    outputs = Outputs(as_path(out), "demo", overwrite=parsed(Writing, options).overwrite)
     outputs.claim("index.html")
     with tempfile.TemporaryDirectory() as scratch, outputs:
         folder = Path(scratch)
-        outputs.write("index.html", _run_demos(folder, seed, asdict(parsed(Running, given))))
+        outputs.write("index.html", _run_demos(folder, seed, asdict(parsed(Running, options))))
         for path in folder.rglob("*"):
             if path.is_file() and path.name != LEDGER:
                 outputs.write(path.relative_to(folder).as_posix(), path.read_bytes())

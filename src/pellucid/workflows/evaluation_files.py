@@ -10,8 +10,9 @@ from pellucid.model.classifier import Classifier
 from pellucid.report.case_list import CaseList, case_list, listings, worst_first
 from pellucid.report.data import prediction_table, to_csv, to_json
 from pellucid.runtime.runner import Runner
-from pellucid.workflows.arguments import Location, as_path
-from pellucid.workflows.case_files import Order, write_case_files
+from pellucid.workflows.arguments import as_path
+from pellucid.workflows.case_files import CaseJob, write_case_files
+from pellucid.workflows.keywords import Location
 from pellucid.workflows.study import STUDY_FILES
 from pellucid.writing.names import file_names
 from pellucid.writing.ownership import Outputs
@@ -30,23 +31,24 @@ def _page_names(cases: Sequence[Case]) -> list[str]:
 
 
 def write_cases(
-    outputs: Outputs, evaluation: Evaluation, judges: list[Classifier], most: int, runner: Runner
+    outputs: Outputs, evaluation: Evaluation, classifiers: list[Classifier], most: int, runner: Runner
 ) -> CaseList:
-    names, labels = _page_names(evaluation.cases), [case.label for case in evaluation.cases]
+    names = _page_names(evaluation.cases)
+    labels = [case.label for case in evaluation.cases]
     order = worst_first(evaluation.explanations, labels)
     pages = {row: names[row] for row in order[:most]}
     placed = listings(pages, labels, "../report.html")
-    orders = [
-        Order(judges[row], evaluation.cases[row], page.removesuffix(".html"), placed[row])
+    jobs = [
+        CaseJob(classifiers[row], evaluation.cases[row], page.removesuffix(".html"), placed[row])
         for row, page in pages.items()
     ]
-    write_case_files(orders, outputs, runner)
+    write_case_files(jobs, outputs, runner)
     return case_list("Cases, worst errors first", evaluation.explanations, labels, order, pages, evaluation.subgroups)
 
 
 def write_results(
-    outputs: Outputs, cohort: Cohort, outcomes: Sequence[Explanation | Failure], evaluation: Evaluation
+    outputs: Outputs, cohort: Cohort, results: Sequence[Explanation | Failure], evaluation: Evaluation
 ) -> None:
     labels = [case.label for case in cohort.cases]
-    outputs.write("predictions.csv", to_csv(prediction_table(outcomes, cohort.classes, labels)))
+    outputs.write("predictions.csv", to_csv(prediction_table(results, cohort.classes, labels)))
     outputs.write("metrics.json", to_json({name: asdict(found) for name, found in evaluation.metrics.items()}))

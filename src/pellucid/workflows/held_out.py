@@ -19,7 +19,7 @@ from pellucid.validation.problems import label_problems, refuse, split_problems
 from pellucid.validation.roster import Roster
 from pellucid.workflows.covariates import require_columns
 from pellucid.workflows.model import Model
-from pellucid.workflows.training import Task
+from pellucid.workflows.training import TrainingPlan
 
 
 def cases_to_score(model: Model, cohort: Cohort, runner: Runner, allow_seen: bool) -> Cohort:
@@ -32,12 +32,12 @@ def cases_to_score(model: Model, cohort: Cohort, runner: Runner, allow_seen: boo
     return _held_out(_in_classes(model.classes, test), model.provenance.rosters, crossing, runner, allow_seen)
 
 
-def beyond_training(task: Task, cohort: Cohort, runner: Runner, allow_seen: bool) -> Cohort:
-    """As `cases_to_score`, for models that are yet to be fitted to the task."""
-    covariates = task.learner.settings.covariates
+def beyond_training(plan: TrainingPlan, cohort: Cohort, runner: Runner, allow_seen: bool) -> Cohort:
+    """As `cases_to_score`, for models that are yet to be fitted."""
+    covariates = plan.learner.settings.covariates
     require_columns(cohort, covariates, {})
-    cohort = _in_classes(task.cohort.classes, with_settled_columns(cohort, covariates))
-    return _held_out(cohort, task.rosters, (), runner, allow_seen)
+    cohort = _in_classes(plan.cohort.classes, with_settled_columns(cohort, covariates))
+    return _held_out(cohort, plan.rosters, (), runner, allow_seen)
 
 
 def _held_out(
@@ -55,10 +55,10 @@ def _held_out(
     return replace(identities.joined(test), notes=tuple(notes))
 
 
-def outer_folds(task: Task, count: int) -> list[Fold]:
+def outer_folds(plan: TrainingPlan, count: int) -> list[Fold]:
     """The folds of a cross-validation. Each fit holds out folds of its own, so a class needs more than for one."""
-    cohort = task.cohort
-    settings = task.learner.settings
+    cohort = plan.cohort
+    settings = plan.learner.settings
     folds = grouped_folds(cohort, count, settings.seed)
     for label, name in enumerate(cohort.classes):
         members = np.flatnonzero(cohort.targets == label)
@@ -78,14 +78,14 @@ def folds_in_words(count: int) -> str:
     return f"All of this was repeated within each of {count} stratified folds, without any rows marked for testing."
 
 
-def notes_on_folds(task: Task, count: int, allow_seen: bool, runner: Runner) -> tuple[str, ...]:
+def notes_on_folds(plan: TrainingPlan, count: int, allow_seen: bool, runner: Runner) -> tuple[str, ...]:
     """What the folds of a cross-validation do and do not keep apart."""
-    warnings = judge_overlap("The reader of --concepts-from", task.lender_overlap(runner), allow_seen)
-    scored = f"Each of {len(task.cohort)} cases was scored by the one of {count} models that"
-    if not any(task.patient_keys):
-        return f"{scored} was not fitted to it.", PATIENTS_UNKNOWN, *warnings, *task.cohort.notes
-    known = "" if all(task.patient_keys) else ", as far as patients are known"
-    return f"{scored} saw no case of its patient{known}.", *warnings, *task.cohort.notes
+    warnings = judge_overlap("The reader of --concepts-from", plan.pretrained_overlap(runner), allow_seen)
+    scored = f"Each of {len(plan.cohort)} cases was scored by the one of {count} models that"
+    if not any(plan.patient_keys):
+        return f"{scored} was not fitted to it.", PATIENTS_UNKNOWN, *warnings, *plan.cohort.notes
+    known = "" if all(plan.patient_keys) else ", as far as patients are known"
+    return f"{scored} saw no case of its patient{known}.", *warnings, *plan.cohort.notes
 
 
 def _in_classes(classes: tuple[str, ...], cohort: Cohort) -> Cohort:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -14,13 +14,13 @@ from pellucid.core.errors import UsageError
 from pellucid.core.explanation import Explanation
 from pellucid.core.tables import Table
 from pellucid.evidence.source import NO_ONNX, Layer, Source
-from pellucid.evidence.subject import Subject
 from pellucid.model.classifier import Classifier
 from pellucid.model.file import model_bytes, read_model
 from pellucid.model.heads import LinearHead
 from pellucid.model.provenance import Provenance
 from pellucid.model.tables import whole_model
 from pellucid.reading.covariates import with_settled_columns
+from pellucid.reading.subject import Subject
 from pellucid.report.case_list import case_list, listings
 from pellucid.report.data import prediction_table, to_csv
 from pellucid.report.pages import failure_lines, summary_page
@@ -31,20 +31,20 @@ from pellucid.settings.fields import parsed
 from pellucid.settings.reading import LoneCovariates, ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.validation.subgroups import group_names
-from pellucid.workflows.arguments import (
-    Data,
-    Given,
-    Input,
-    Location,
-    Names,
-    as_path,
-    cohort_from,
-    cohort_from_inputs,
-    public,
-)
-from pellucid.workflows.case_files import FIRST_FILE, Order, stem_of, write_case_files
+from pellucid.workflows.arguments import Given, as_path, cohort_from, cohort_from_inputs, public
+from pellucid.workflows.case_files import FIRST_FILE, CaseJob, stem_of, write_case_files
 from pellucid.workflows.case_report import CaseReport
 from pellucid.workflows.covariates import require_columns, subgroup_columns, with_given_values
+from pellucid.workflows.keywords import (
+    Data,
+    ExplainAllKeywords,
+    ExplainKeywords,
+    Input,
+    Location,
+    MaskKeywords,
+    PredictKeywords,
+    SaveKeywords,
+)
 from pellucid.workflows.similar import Archive
 from pellucid.writing.container import claim_container
 from pellucid.writing.names import file_names
@@ -66,6 +66,11 @@ class Model:
         return self.classifier.kinds
 
     @property
+    def anatomy(self) -> str:
+        """What it takes its images to show."""
+        return self.classifier.domain.anatomy.name
+
+    @property
     def classes(self) -> tuple[str, ...]:
         """Of two, the second is the positive one."""
         return self.classifier.rule.classes
@@ -85,171 +90,103 @@ class Model:
         return whole_model(self.classifier)
 
     @public(Writing)
-    def save(self, path: Location, *, overwrite: bool = False) -> None:
+    def save(self, path: Location, **options: Unpack[SaveKeywords]) -> None:
         """Write the model to `path`, as one file."""
-        claim_container(as_path(path), "model", self.trained_from, overwrite)(
+        claim_container(as_path(path), "model", self.trained_from, parsed(Writing, options).overwrite)(
             model_bytes(self.classifier, self.provenance)
         )
 
     @public(ReadOptions, LoneCovariates, Writing, Running)
     def predict(
-        self,
-        *inputs: Input | Iterable[Input],
-        out: Location | None = None,
-        mask: Location | None = None,
-        roi: str | int | None = None,
-        set: Mapping[str, object] | None = None,
-        columns: Mapping[str, str] | None = None,
-        class_map: Mapping[str, str] | None = None,
-        classes: Names = (),
-        missing: Mapping[str, object] | None = None,
-        real: Mapping[str, object] | None = None,
-        series: str | int | None = None,
-        spacing: str | float | Sequence[float] | None = None,
-        override_spacing: bool = False,
-        intensity: str | None = None,
-        rois: Names | Mapping[str | int, str] = (),
-        paper_split: bool = False,
-        overwrite: bool = False,
-        jobs: int | None = None,
-        cluster: str | None = None,
-        device: str = "auto",
-        cache: bool = True,
-        progress: bool = False,
+        self, *inputs: Input | Iterable[Input], out: Location | None = None, **options: Unpack[PredictKeywords]
     ) -> list[CaseReport | Failure]:
-        """One outcome for each case of `inputs`, without pictures. `out` is a CSV file to write."""
-        given = locals()
-        cohort = self.with_covariates(cohort_from_inputs(inputs, given), given)
+        """One result for each case of `inputs`, without pictures. `out` is a CSV file to write."""
+        cohort = self.with_covariates(cohort_from_inputs(inputs, options), options)
         files = cohort.files
-        write = out and claim_file(as_path(out), "table of predictions", (".csv",), files, overwrite)
-        with running(parsed(Running, given)) as runner:
-            outcomes = [
-                outcome if isinstance(outcome, Failure) else CaseReport.of(outcome, files)
-                for outcome in self.classifier.predict(cohort.cases, runner)
+        write = out and claim_file(
+            as_path(out), "table of predictions", (".csv",), files, parsed(Writing, options).overwrite
+        )
+        with running(parsed(Running, options)) as runner:
+            results = [
+                result if isinstance(result, Failure) else CaseReport.of(result, files)
+                for result in self.classifier.predict(cohort.cases, runner)
             ]
-        if write and out and replaces_results(as_path(out), outcomes):
-            write(to_csv(prediction_table(outcomes, self.classes)))
-        return outcomes
+        if write and out and replaces_results(as_path(out), results):
+            write(to_csv(prediction_table(results, self.classes)))
+        return results
 
     @public(Explaining, ReadOptions, LoneCovariates, Running)
     def explain(
-        self,
-        image: Input,
-        case: str | None = None,
-        *,
-        similar: Data | None = None,
-        mask: Location | None = None,
-        roi: str | int | None = None,
-        set: Mapping[str, object] | None = None,
-        columns: Mapping[str, str] | None = None,
-        class_map: Mapping[str, str] | None = None,
-        classes: Names = (),
-        missing: Mapping[str, object] | None = None,
-        real: Mapping[str, object] | None = None,
-        series: str | int | None = None,
-        spacing: str | float | Sequence[float] | None = None,
-        override_spacing: bool = False,
-        intensity: str | None = None,
-        rois: Names | Mapping[str | int, str] = (),
-        paper_split: bool = False,
-        jobs: int | None = None,
-        cluster: str | None = None,
-        device: str = "auto",
-        cache: bool = True,
-        progress: bool = False,
+        self, image: Input, case: str | None = None, similar: Data | None = None, **options: Unpack[ExplainKeywords]
     ) -> CaseReport:
         """One case with its picture: a lone `image`, or one case of a data set."""
-        given = locals()
-        cohort = self._settled(cohort_from_inputs([image], given))
-        (chosen,) = self.with_covariates(_one_case(cohort, parsed(Explaining, given).case), given).cases
-        with running(parsed(Running, given)) as runner:
+        cohort = self._settled(cohort_from_inputs([image], options))
+        (chosen,) = self.with_covariates(_one_case(cohort, None if case is None else str(case)), options).cases
+        with running(parsed(Running, options)) as runner:
             subject = Subject(self.classifier.with_own_rois(chosen), runner.jobs, runner.device)
-            explanation, archive = self.classifier.explain(subject, runner), self._archive(similar, given, runner)
+            explanation = self.classifier.explain(subject, runner)
+            archive = self._archive(similar, options, runner)
         return CaseReport.of(explanation, cohort.files, archive.nearest(chosen, explanation) if archive else None)
 
     @public(Explaining, Scoring, ReadOptions, LoneCovariates, Writing, Running)
     def explain_all(
-        self,
-        data: Input,
-        out: Location,
-        kind: str = "html",
-        *,
-        case: str | None = None,
-        similar: Data | None = None,
-        by: Names = (),
-        mask: Location | None = None,
-        roi: str | int | None = None,
-        set: Mapping[str, object] | None = None,
-        columns: Mapping[str, str] | None = None,
-        class_map: Mapping[str, str] | None = None,
-        classes: Names = (),
-        missing: Mapping[str, object] | None = None,
-        real: Mapping[str, object] | None = None,
-        series: str | int | None = None,
-        spacing: str | float | Sequence[float] | None = None,
-        override_spacing: bool = False,
-        intensity: str | None = None,
-        rois: Names | Mapping[str | int, str] = (),
-        paper_split: bool = False,
-        overwrite: bool = False,
-        jobs: int | None = None,
-        cluster: str | None = None,
-        device: str = "auto",
-        cache: bool = True,
-        progress: bool = False,
+        self, data: Input, out: Location, kind: str = "html", **options: Unpack[ExplainAllKeywords]
     ) -> list[Explanation | Failure]:
         """Write a file for each case of `data` into the folder `out`, with an index."""
-        given = locals()
-        cohort, kind = self.with_covariates(cohort_from_inputs([data], given), given), parsed(Explaining, given).kind
-        cohort = cohort if case is None else _one_case(cohort, str(case))
-        groups = {name: group_names(name, cohort) for name in subgroup_columns(cohort, parsed(Scoring, given).by)}
-        stems, labels = file_names([item.id for item in cohort.cases]), [item.label for item in cohort.cases]
+        cohort = self.with_covariates(cohort_from_inputs([data], options), options)
+        asked = parsed(Explaining, {**options, "kind": kind})
+        kind = asked.kind
+        if asked.case is not None:
+            cohort = _one_case(cohort, asked.case)
+        groups = {name: group_names(name, cohort) for name in subgroup_columns(cohort, parsed(Scoring, options).by)}
+        stems = file_names([item.id for item in cohort.cases])
+        labels = [item.label for item in cohort.cases]
         pages = {row: FIRST_FILE[kind].format(stem) for row, stem in enumerate(stems)}
-        outputs = Outputs(as_path(out), "set of explanations", cohort.files, overwrite)
+        outputs = Outputs(as_path(out), "set of explanations", cohort.files, parsed(Writing, options).overwrite)
         outputs.claim("index.html", *pages.values())
-        with running(parsed(Running, given)) as runner, outputs:
-            archive = self._archive(similar, given, runner)
+        with running(parsed(Running, options)) as runner, outputs:
+            archive = self._archive(options.get("similar"), options, runner)
             placed = listings(pages, labels, "index.html")
-            orders = [
-                Order(self.classifier, item, stems[row], placed[row], kind) for row, item in enumerate(cohort.cases)
+            case_jobs = [
+                CaseJob(self.classifier, item, stems[row], placed[row], kind) for row, item in enumerate(cohort.cases)
             ]
-            outcomes = write_case_files(orders, outputs, runner, archive)
+            results = write_case_files(case_jobs, outputs, runner, archive)
             earlier = outputs.earlier_files()
-            redone = {stem for stem, outcome in zip(stems, outcomes, strict=True) if isinstance(outcome, Explanation)}
+            redone = {stem for stem, result in zip(stems, results, strict=True) if isinstance(result, Explanation)}
             outputs.remove(name for name in earlier if stem_of(name, kind) in redone)
-            if replaces_results(outputs.folder / "index.html", outcomes):
-                outputs.write("index.html", self._index(cohort, outcomes, pages, groups, earlier))
-        return outcomes
+            if replaces_results(outputs.folder / "index.html", results):
+                outputs.write("index.html", self._index(cohort, results, pages, groups, earlier))
+        return results
 
     @public(Writing)
-    def export(self, path: Location, *, overwrite: bool = False) -> None:
+    def export(self, path: Location, **options: Unpack[SaveKeywords]) -> None:
         """Write a concept model of photographs to `path`, as ONNX."""
-        head, source = self.classifier.head, self._lone_source
+        head = self.classifier.head
+        source = self._lone_source
         if not isinstance(head, LinearHead):
             raise UsageError(NO_ONNX)
-        write = claim_file(as_path(path), "export", (".onnx",), self.trained_from, overwrite)
-        weights, centres = (
-            np.zeros((len(self.classifier.usual), len(self.classes))),
-            np.zeros(len(self.classifier.usual)),
-        )
-        weights[head.columns], centres[head.columns] = head.weights / head.deviation[:, None], head.mean
+        write = claim_file(as_path(path), "export", (".onnx",), self.trained_from, parsed(Writing, options).overwrite)
+        weights = np.zeros((len(self.classifier.usual), len(self.classes)))
+        centres = np.zeros(len(self.classifier.usual))
+        weights[head.columns] = head.weights / head.deviation[:, None]
+        centres[head.columns] = head.mean
         write(source.to_onnx(Layer(weights, head.baseline, centres), self.classifier.rule))
 
     @public(ReadOptions)
-    def onnx_input(self, image: Input, *, mask: Location | None = None, roi: str | int | None = None) -> np.ndarray:
+    def onnx_input(self, image: Input, **options: Unpack[MaskKeywords]) -> np.ndarray:
         """The photograph `image` as the exported network takes it: framed, masked, and (1, 3, 224, 224) in 0..1."""
-        (case,) = _one_case(cohort_from_inputs([image], locals()), None).cases
+        (case,) = _one_case(cohort_from_inputs([image], options), None).cases
         return self._lone_source.onnx_input(Subject(case))
 
     def _index(
         self,
         cohort: Cohort,
-        outcomes: Sequence[Explanation | Failure],
+        results: Sequence[Explanation | Failure],
         pages: Mapping[int, str],
         groups: Mapping[str, Sequence[str]],
         earlier: Sequence[str],
     ) -> str:
-        decided = {row: item for row, item in enumerate(outcomes) if isinstance(item, Explanation)}
+        decided = {row: item for row, item in enumerate(results) if isinstance(item, Explanation)}
         endings = tuple(name.removeprefix("{}") for name in FIRST_FILE.values())
         kept = {
             name: name
@@ -266,7 +203,7 @@ class Model:
             {column: [names[row] for row in decided] for column, names in groups.items()},
         )
         return summary_page(
-            "Case reports", failure_lines(outcomes), links=links, model=self.classifier.card, listing=listing
+            "Case reports", failure_lines(results), links=links, model=self.classifier.card, listing=listing
         )
 
     def _archive(self, data: Data | None, given: Given, runner: Runner) -> Archive | None:
@@ -278,7 +215,8 @@ class Model:
 
     def with_covariates(self, cohort: Cohort, given: Given) -> Cohort:
         """The cohort with the cells that this model reads made ready."""
-        names, values = self.classifier.sheet_columns, parsed(LoneCovariates, given).set
+        names = self.classifier.sheet_columns
+        values = parsed(LoneCovariates, given).set
         require_columns(cohort, names, values)
         return self._settled(with_given_values(cohort, names, values))
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 from pellucid.core.cases import Cohort
 from pellucid.core.errors import InputError, PellucidError, UsageError
@@ -18,52 +19,23 @@ from pellucid.report.data import to_csv
 from pellucid.report.pages import summary_page
 from pellucid.runtime.runner import Runner
 from pellucid.runtime.running import running
-from pellucid.settings.commands import BASELINE_EPOCHS, Reproducing
+from pellucid.settings.commands import Reproducing
 from pellucid.settings.fields import parsed
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
-from pellucid.workflows.arguments import Data, Location, Names, Triple, as_path, cohort_from, log, public
+from pellucid.workflows.arguments import as_path, cohort_from, log, public
+from pellucid.workflows.keywords import Data, Location, ReproduceKeywords
 from pellucid.writing.ownership import Outputs
 
 
 @public(Reproducing, Training, ReadOptions, Writing, Running)
-def reproduce(
-    table: str,
-    data: Data,
-    out: Location,
-    only: Mapping[str, Names] | None = None,
-    seeds: int | None = None,
-    backbones: Names = (),
-    sizes: Names = (),
-    epochs: Triple = (100, 30, 10),
-    baseline_epochs: int = BASELINE_EPOCHS,
-    word_vectors: Location | None = None,
-    masks: Location | None = None,
-    positive: str | None = None,
-    *,
-    columns: Mapping[str, str] | None = None,
-    class_map: Mapping[str, str] | None = None,
-    classes: Names = (),
-    missing: Mapping[str, object] | None = None,
-    real: Mapping[str, object] | None = None,
-    series: str | int | None = None,
-    spacing: str | float | Sequence[float] | None = None,
-    override_spacing: bool = False,
-    intensity: str | None = None,
-    rois: Names | Mapping[str | int, str] = (),
-    paper_split: bool = False,
-    overwrite: bool = False,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    device: str = "auto",
-    cache: bool = True,
-    progress: bool = False,
-) -> Table:
+def reproduce(table: str, data: Data, out: Location, **options: Unpack[ReproduceKeywords]) -> Table:
     """Run on `data` the cells of `table` that are not yet in the folder `out`, then write the whole table there."""
-    given = locals()
-    layout, skin = LAYOUTS[_one_of("The table", table, list(LAYOUTS))], table.startswith("concepts")
-    asked, settings = parsed(Reproducing, given), parsed(Training, given)
+    layout = LAYOUTS[_one_of("The table", table, list(LAYOUTS))]
+    skin = table.startswith("concepts")
+    asked = parsed(Reproducing, options)
+    settings = parsed(Training, options)
     scope = GridScope(
         asked.seeds or (3 if skin else 1),
         asked.backbones,
@@ -74,12 +46,17 @@ def reproduce(
     )
     cells = list(layout.cells(scope))
     wanted = _chosen(cells, asked.only)
-    cohorts = _skin_sets(data, parsed(ReadOptions, given), asked.masks) if skin else {"scans": cohort_from(data, given)}
+    cohorts = (
+        _skin_sets(data, parsed(ReadOptions, options), asked.masks) if skin else {"scans": cohort_from(data, options)}
+    )
     outputs = Outputs(
-        as_path(out), "table of a paper", (file for part in cohorts.values() for file in part.files), overwrite
+        as_path(out),
+        "table of a paper",
+        (file for part in cohorts.values() for file in part.files),
+        parsed(Writing, options).overwrite,
     )
     outputs.claim(f"{table}.csv", f"{table}.html")
-    with running(parsed(Running, given)) as runner:
+    with running(parsed(Running, options)) as runner:
         store = RunStore(outputs)
         for name, cohort in cohorts.items():
             store.admit(name, cohort, settings.positive, runner)
@@ -132,7 +109,7 @@ def _skin_sets(data: Data, reading: ReadOptions, masks: Path | None) -> dict[str
         found["both"] = both
     for name, cohort in found.items() if masks else ():
         drawn = (
-            replace(case, mask=case.mask or Path(masks or "").absolute() / f"{case.id}.png") for case in cohort.cases
+            case.changed(mask=case.mask or Path(masks or "").absolute() / f"{case.id}.png") for case in cohort.cases
         )
         found[name] = replace(cohort, cases=tuple(drawn))
     return {name: finished(cohort, reading).for_preset("paper") for name, cohort in found.items()}

@@ -1,7 +1,7 @@
 """Training a segmenter of skin lesions."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from typing import Unpack
 
 import numpy as np
 
@@ -15,51 +15,29 @@ from pellucid.settings.running import Running, Writing
 from pellucid.validation.identity import Identities
 from pellucid.validation.inspection import inspect_cases, readable
 from pellucid.validation.problems import refuse, split_problems
-from pellucid.workflows.arguments import Data, Location, Names, as_path, cohort_from, public
+from pellucid.workflows.arguments import as_path, cohort_from, public
+from pellucid.workflows.keywords import Data, Location, SegmenterKeywords
 from pellucid.writing.container import claim_container, packed
 
 _HELD_OUT_SHARE = 10
 
 
 @public(SegmenterTraining, ReadOptions, Writing, Running)
-def train_segmenter(
-    data: Data,
-    out: Location,
-    epochs: int = 24,
-    seed: int = 0,
-    *,
-    columns: Mapping[str, str] | None = None,
-    class_map: Mapping[str, str] | None = None,
-    classes: Names = (),
-    missing: Mapping[str, object] | None = None,
-    real: Mapping[str, object] | None = None,
-    series: str | int | None = None,
-    spacing: str | float | Sequence[float] | None = None,
-    override_spacing: bool = False,
-    intensity: str | None = None,
-    rois: Names | Mapping[str | int, str] = (),
-    paper_split: bool = False,
-    overwrite: bool = False,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    device: str = "auto",
-    cache: bool = True,
-    progress: bool = False,
-) -> dict[str, float]:
+def train_segmenter(data: Data, out: Location, **options: Unpack[SegmenterKeywords]) -> dict[str, float]:
     """Train on the images and masks of `data`, save to the file `out`, and return the mean Dice by split.
 
     Where the sheet has no validation rows, a tenth of the training patients is held out.
     """
-    given = locals()
     require_extra("concepts", "Training a segmenter")
     from pellucid.networks.devices import resolve_device, seeded
     from pellucid.networks.segmentation.segmenter import Segmenter
     from pellucid.networks.segmentation.training import fit_segmenter, mean_dice
 
-    settings, cohort = parsed(SegmenterTraining, given), cohort_from(data, given, labelled=False)
-    write = claim_container(as_path(out), "segmenter", cohort.files, overwrite)
+    settings = parsed(SegmenterTraining, options)
+    cohort = cohort_from(data, options, labelled=False)
+    write = claim_container(as_path(out), "segmenter", cohort.files, parsed(Writing, options).overwrite)
     refuse([f"{case.path}: it has no mask. Fill in the 'mask' column." for case in cohort.cases if not case.mask])
-    with running(parsed(Running, given)) as runner:
+    with running(parsed(Running, options)) as runner:
         identities = Identities.of(cohort, readable(inspect_cases(cohort.cases, runner)))
         refuse(list(split_problems(cohort, identities)))
         training, validation = _held_out(identities.joined(cohort), settings.seed)
@@ -73,7 +51,8 @@ def train_segmenter(
 
 
 def _held_out(cohort: Cohort, seed: int) -> tuple[Cohort, Cohort]:
-    training, validation = cohort.where(Split.TRAIN, None), cohort.where(Split.VALIDATION)
+    training = cohort.where(Split.TRAIN, None)
+    validation = cohort.where(Split.VALIDATION)
     if validation.cases:
         return training, validation
     patients = np.random.default_rng(seed).permutation(len(set(training.groups)))

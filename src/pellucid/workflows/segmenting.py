@@ -1,29 +1,31 @@
-"""Making masks of lungs and of skin lesions."""
+"""Writing the regions that an anatomy finds, as masks."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 from uuid import uuid4
 
+import numpy as np
 from PIL import Image
 
+from pellucid.anatomy.anatomy import Anatomy
+from pellucid.anatomy.catalogue import ANATOMIES, OTHER, anatomy_named
+from pellucid.anatomy.recognition import Recognition, likeliest_anatomy
 from pellucid.core.cases import Case, Failure
 from pellucid.core.errors import InputError
 from pellucid.core.extras import require_extra
-from pellucid.core.images import Photo, Volume
-from pellucid.evidence.scans.forms import INVERTED
-from pellucid.evidence.scans.lungs.finding import find_lungs
-from pellucid.evidence.scans.lungs.survey import is_inverted
-from pellucid.reading.images import read_image, read_photo
+from pellucid.core.images import Photo
 from pellucid.reading.paths import PICTURE_ENDINGS, ends_with
+from pellucid.reading.subject import Subject
 from pellucid.runtime.running import running
 from pellucid.settings.fields import parsed
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
-from pellucid.workflows.arguments import Input, Location, Names, as_path, cohort_from_inputs, public
+from pellucid.workflows.arguments import as_path, cohort_from_inputs, public
+from pellucid.workflows.keywords import Input, Location, SegmentKeywords
 from pellucid.writing.names import file_names
 from pellucid.writing.nifti import label_map_bytes
 from pellucid.writing.ownership import Outputs
@@ -34,39 +36,26 @@ if TYPE_CHECKING:
 
 @public(Training, ReadOptions, Writing, Running)
 def segment(
-    *inputs: Input | Iterable[Input],
-    out: Location,
-    segmenter: Location | None = None,
-    columns: Mapping[str, str] | None = None,
-    class_map: Mapping[str, str] | None = None,
-    classes: Names = (),
-    missing: Mapping[str, object] | None = None,
-    real: Mapping[str, object] | None = None,
-    series: str | int | None = None,
-    spacing: str | float | Sequence[float] | None = None,
-    override_spacing: bool = False,
-    intensity: str | None = None,
-    rois: Names | Mapping[str | int, str] = (),
-    paper_split: bool = False,
-    overwrite: bool = False,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    device: str = "auto",
-    cache: bool = True,
-    progress: bool = False,
+    *inputs: Input | Iterable[Input], out: Location, **options: Unpack[SegmentKeywords]
 ) -> Sequence[Path | Failure]:
     """Write into the folder `out` the lungs of each chest of `inputs` as `<id>.nii.gz`, and each lesion as `<id>.png`.
 
     In a chest's mask, 1 is the right lung and 2 the left.
     """
-    given = locals()
-    cohort, own = cohort_from_inputs(inputs, given), (parsed(Training, given).segmenter, uuid4())
+    cohort = cohort_from_inputs(inputs, options)
+    settings = parsed(Training, options)
     names = file_names([case.id for case in cohort.cases])
-    outputs = Outputs(as_path(out), "mask", cohort.files, overwrite)
+    outputs = Outputs(as_path(out), "mask", cohort.files, parsed(Writing, options).overwrite)
     for name, case in zip(names, cohort.cases, strict=True):
         outputs.claim(f"{name}.png" if ends_with(case.path, PICTURE_ENDINGS) else f"{name}.nii.gz")
-    with running(parsed(Running, given)) as runner, outputs:
-        work = partial(_mask_file, own, 1 if runner.remote else runner.jobs, runner.device)
+    with running(parsed(Running, options)) as runner, outputs:
+        # A stray image among a cohort is read as the rest are. In a mixture, each is recognised on its own.
+        anatomy = anatomy_named(settings.anatomy) if settings.anatomy else None
+        if anatomy is None and len(inputs) < len(cohort) and not settings.segmenter:
+            recognised = Recognition.of(cohort.cases, runner).anatomy
+            anatomy = None if recognised == OTHER else recognised
+        own = (settings.segmenter, uuid4()) if settings.segmenter else None
+        work = partial(_mask_file, anatomy, own, 1 if runner.remote else runner.jobs, runner.device)
         return [
             mask if isinstance(mask, Failure) else outputs.write(name + mask[0], mask[1])
             for name, mask in zip(names, runner.in_turn().map_cases(work, cohort.cases, "Segmenting"), strict=True)
@@ -74,29 +63,42 @@ def segment(
 
 
 @lru_cache(maxsize=1)
-def _segmenter(path: Path | None, run: object) -> "Segmenter":
-    """Loaded once in a `run`, and only if a photograph comes."""
-    require_extra("concepts", "Segmenting photographs")
+def _segmenter(path: Path, run: object) -> "Segmenter":
+    """Loaded once in a `run`."""
+    require_extra("concepts", "--segmenter")
     from pellucid.networks.segmentation.segmenter import load_segmenter
 
     return load_segmenter(path)
 
 
-def _mask_file(segmenter: tuple[Path | None, object], jobs: int, device: str, case: Case) -> tuple[str, bytes]:
+def _mask_file(
+    anatomy: Anatomy | None, segmenter: tuple[Path, object] | None, jobs: int, device: str, case: Case
+) -> tuple[str, bytes]:
     """Its ending and its content."""
-    image = read_image(case)
-    if isinstance(image, Volume):
-        if is_inverted(image):
-            raise InputError(f"{case.path}: {INVERTED}")
-        if lungs := find_lungs(image, jobs):
-            return ".nii.gz", label_map_bytes(lungs.labels, image.geometry)
-        if not ends_with(case.path, PICTURE_ENDINGS):
-            raise InputError(f"{case.path}: no lungs were found, so no mask was written. Give a CT of the chest.")
-    network = _segmenter(*segmenter)
-    from pellucid.networks.devices import resolve_device
+    subject = Subject(case.changed(mask=None), jobs, device)
+    if segmenter and (isinstance(subject.image, Photo) or ends_with(case.path, PICTURE_ENDINGS)):
+        network = _segmenter(*segmenter)
+        from pellucid.networks.devices import resolve_device
 
-    mask = network.to(resolve_device(device)).segment((image if isinstance(image, Photo) else read_photo(case)).pixels)
-    if not mask.any():
+        mask = network.to(resolve_device(device)).segment(subject.photo.pixels)
+        return _picture_file(mask if mask.any() else None, case)
+    anatomy = anatomy or likeliest_anatomy(subject)
+    found = anatomy.segment(subject)
+    if anatomy.photographic:
+        return _picture_file(found, case)
+    if found is None:
+        if anatomy.region_name:
+            raise InputError(f"{case.path}: no {anatomy.region_name} were found, so no mask was written.")
+        findable = " and ".join(item.shows for item in ANATOMIES.values() if item.region_name or item.photographic)
+        raise InputError(
+            f"{case.path}: no mask was written, as Pellucid finds regions only in {findable}. If it is one of those, "
+            "say so with --anatomy."
+        )
+    return ".nii.gz", label_map_bytes(found, subject.volume.geometry)
+
+
+def _picture_file(mask: np.ndarray | None, case: Case) -> tuple[str, bytes]:
+    if mask is None:
         raise InputError(f"{case.path}: no lesion was found, so no mask was written. Draw this one yourself.")
     buffer = io.BytesIO()
     Image.fromarray(mask).convert("L").save(buffer, "png")

@@ -16,7 +16,8 @@ from pellucid.runtime.runner import Runner
 from pellucid.validation.identity import patient_key
 from pellucid.validation.summary import separate
 
-_SHOWN_CASES, _SHOWN_VALUES = 5, 3
+_SHOWN_CASES = 5
+_SHOWN_VALUES = 3
 _NOTE = (
     "The distance is between the two cases' contributions to the score, so evidence counts as much as the model "
     "weighs it. The case itself, and others of its patient, are left out."
@@ -35,7 +36,7 @@ class Archive:
         if not any(case.label for case in cohort.cases):
             raise InputError("--similar: none of its cases has a label. Name a sheet with a 'label' column.")
         cohort, explanations, _ = separate(cohort, list(classifier.predict(cohort.cases, runner)))
-        names = [variable.name for variable in classifier.itemiser.listed]
+        names = [variable.name for variable in classifier.explainer.listed]
         return cls(cohort.cases, explanations, names, np.array([_place(said, names) for said in explanations]))
 
     def nearest(self, case: Case, explanation: Explanation) -> Table:
@@ -44,7 +45,8 @@ class Archive:
         shown = list({part.name: part.evidence for part in weightiest}.values())[:_SHOWN_VALUES]
         rows = []
         for row in np.argsort(distances, kind="stable"):
-            other, seen = self.cases[row], {item.name: item for item in self.explanations[row].evidence}
+            other = self.cases[row]
+            seen = {item.name: item for item in self.explanations[row].evidence}
             if not _related(case, other):
                 values = (_in_words(seen[item.name]) if item.name in seen else "" for item in shown)
                 rows.append((other.id, other.label or "", float(distances[row]), *values))

@@ -68,7 +68,8 @@ def write_study(
     for figure in figures:
         outputs.write(f"{folder}figures/{figure.name}.svg", figure.svg)
         outputs.write(f"{folder}figures/{figure.name}.pdf", figure.pdf)
-    tables, checklist = [confusion_table(evaluation), *evaluation.tables, last], methods.checklist(evaluation)
+    tables = [confusion_table(evaluation), *evaluation.tables, last]
+    checklist = methods.checklist(evaluation)
     rows = tuple((name, *row) for name, curve in evaluation.decision_curves.items() for row in curve.tolist())
     benefit = Table("Decision curve", ("class", "threshold", "net_benefit", "net_benefit_of_acting_on_all"), rows)
     written = [first, *tables, benefit, *checklist]

@@ -1,7 +1,6 @@
 """The contour features as a scikit-learn transformer."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,13 +9,15 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from pellucid.anatomy.catalogue import OTHER
+from pellucid.anatomy.forms import Region
+from pellucid.anatomy.recognition import implied_anatomy, likeliest_anatomy
 from pellucid.core.cases import Case, Cohort
 from pellucid.core.errors import InputError, UsageError
-from pellucid.core.geometry import Geometry
-from pellucid.core.images import Spacing, Volume
-from pellucid.evidence.contours.gauge import ContourGauge
-from pellucid.evidence.scans.view import Region, View
-from pellucid.evidence.subject import Subject
+from pellucid.core.geometry import Geometry, Spacing
+from pellucid.core.images import Volume
+from pellucid.evidence.contours.feature_set import Contours
+from pellucid.reading.subject import Subject
 from pellucid.reading.units import infer_intensity
 from pellucid.reading.voxels import compact
 from pellucid.runtime.runner import threaded
@@ -50,7 +51,12 @@ class ContourFeatures(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> "ContourFeatures":
         if isinstance(X, Iterator):
             raise UsageError("Fitting would use up a generator's samples. Give a list.")
-        self.form_ = self._gauge.form(self._view(_samples(X)[0]))
+        subject = self._subject(_samples(X)[0])
+        settings = parsed(Training, vars(self))
+        implied = implied_anatomy(settings)
+        anatomy = implied[0] if implied else OTHER if self.preset == "paper" else likeliest_anatomy(subject)
+        self.contours_ = Contours.of(settings, anatomy)
+        self.form_ = self.contours_.form(self.contours_.view(subject))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
@@ -64,32 +70,29 @@ class ContourFeatures(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        return np.array([variable.name for variable in self._gauge.variables(self.form_)], dtype=object)
-
-    @property
-    def _gauge(self) -> ContourGauge:
-        return ContourGauge.of(parsed(Training, vars(self)))
+        return np.array([variable.name for variable in self.contours_.variables(self.form_)], dtype=object)
 
     def _measure(self, sample: Any) -> np.ndarray:
-        view, gauge = self._view(sample), self._gauge
-        form = gauge.form(view)
+        feature_set = self.contours_
+        view = feature_set.view(self._subject(sample))
+        form = feature_set.form(view)
         if form.scale != self.form_.scale:
             raise InputError(f"A sample holds {form.scale}, and the first held {self.form_.scale}. Use one form.")
-        if objection := gauge.objection(form):
+        if objection := feature_set.objection(form):
             raise InputError(f"For a sample, {objection}")
         if (form.found is Region.WHOLE) != (self.form_.found is Region.WHOLE):
-            raise InputError("Only some samples have a mask or lungs. Give each a mask, or set region='whole'.")
-        return gauge.measure(view, jobs=1)
+            raise InputError("Only some samples have a region. Give each a mask, or set region='whole'.")
+        return feature_set.measure(view, jobs=1)
 
-    def _view(self, sample: Any) -> View:
+    def _subject(self, sample: Any) -> Subject:
         image, mask = _image_and_mask(sample)
         spacing = parsed(ReadOptions, vars(self)).spacing
         if isinstance(image, str | PathLike):
-            image = Case(str(image), Path(image), spacing=spacing)
+            image = Case.of_file(str(image), Path(image), spacing=spacing)
         if isinstance(image, Case):
-            subject = Subject(replace(image, mask=Path(mask)) if isinstance(mask, str | PathLike) else image)
+            subject = Subject(image.changed(mask=Path(mask)) if isinstance(mask, str | PathLike) else image)
             if mask is None or isinstance(mask, str | PathLike):
-                return self._gauge.view(subject)
+                return subject
             image = subject.volume
         if not isinstance(image, Volume):
             voxels = compact(_stack(image), Path("An array"))
@@ -97,7 +100,7 @@ class ContourFeatures(TransformerMixin, BaseEstimator):
         masks = None if mask is None else {"lesion": _stack(mask) > 0.5}
         if masks and (masks["lesion"].shape != image.voxels.shape or not masks["lesion"].any()):
             raise InputError(f"A mask of shape {masks['lesion'].shape} is empty, or does not fit {image.voxels.shape}.")
-        return self._gauge.view(Subject(Case("An array", Path("An array"))).as_scan(image, masks))
+        return Subject(Case.of_file("An array", Path("An array"))).as_scan(image, masks)
 
 
 def _samples(given: Any) -> list[Any]:

@@ -13,7 +13,8 @@ def file_names(ids: Sequence[str]) -> list[str]:
     names: dict[str, str] = {}
     for case_id in ids:
         name = re.sub(r"[^\w .()+-]", "_", case_id).strip(". -")[:_LONGEST]
-        stem, salt = name, case_id
+        stem = name
+        salt = case_id
         while name == stem != case_id or not name or name.casefold() in names or _RESERVED.fullmatch(name):
             salt = hashlib.sha256(salt.encode("utf-8", "replace")).hexdigest()[:8]
             name = f"{stem.replace('.', '_')}-{salt}".lstrip("-")

@@ -31,11 +31,14 @@ def label_map_bytes(labels: np.ndarray, geometry: Geometry) -> bytes:
 
 def overlay_files(overlays: Sequence[Overlay], geometry: Geometry) -> dict[str, bytes]:
     """A label map each, since they overlap, with the labels' names for ITK-SNAP (.txt) and 3D Slicer (.ctbl)."""
-    files, for_snap, for_slicer = {}, ['0 0 0 0 0 0 0 "Clear Label"'], ["0 background 0 0 0 0"]
+    files = {}
+    for_snap = ['0 0 0 0 0 0 0 "Clear Label"']
+    for_slicer = ["0 background 0 0 0 0"]
     names = file_names([overlay.name for overlay in overlays])
     for label, (name, overlay) in enumerate(zip(names, overlays, strict=True), start=1):
         files[f"{name}.nii.gz"] = label_map_bytes(overlay.voxels() * np.uint8(label), geometry)
-        words, colour = overlay.title.replace('"', "'").split(), " ".join(map(str, overlay.colour))
+        words = overlay.title.replace('"', "'").split()
+        colour = " ".join(map(str, overlay.colour))
         for_snap.append(f'{label} {colour} 1 1 1 "{" ".join(words)}"')
         for_slicer.append(f"{label} {'_'.join(words)} {colour} 255")
     tables = {"labels.txt": for_snap, "labels.ctbl": for_slicer}

@@ -27,7 +27,8 @@ class Overlay:
 
     def voxels(self) -> np.ndarray:
         """Those whose centres a page's outlines hold, and those that its lines pass through."""
-        mask, drawing = np.zeros(self.shape, np.uint8), self.drawing
+        mask = np.zeros(self.shape, np.uint8)
+        drawing = self.drawing
         for at, contours in drawing.contours.items():
             if len(contours):
                 _fill(mask[at], contours)
@@ -61,7 +62,8 @@ def _fixed(marks: Sequence[np.ndarray]) -> list[np.ndarray]:
 
 def _fill(plane: np.ndarray, contours: Polygons) -> None:
     """On a finer grid, since OpenCV fills every pixel that an outline touches."""
-    points, size = np.concatenate(contours), plane.shape[::-1]
+    points = np.concatenate(contours)
+    size = plane.shape[::-1]
     low = np.clip(np.floor(points.min(axis=0)), 0, size).astype(int)
     high = np.clip(np.ceil(points.max(axis=0)) + 1, 0, size).astype(int)
     if (high > low).all():

@@ -179,9 +179,9 @@ def claim_file(
     return write
 
 
-def replaces_results(path: Path, outcomes: Iterable[object]) -> bool:
+def replaces_results(path: Path, results: Iterable[object]) -> bool:
     """Whether to write a run's table or index. One in which every case failed never replaces an earlier one."""
-    return not path.exists() or not all(isinstance(outcome, Failure) for outcome in outcomes)
+    return not path.exists() or not all(isinstance(result, Failure) for result in results)
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

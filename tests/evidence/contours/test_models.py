@@ -8,9 +8,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 import pellucid
+from pellucid.anatomy.chest.anatomy import Chest
 from pellucid.core.cases import Case, Failure
-from pellucid.evidence.contours.gauge import ContourGauge
-from pellucid.evidence.subject import Subject
+from pellucid.evidence.contours.feature_set import Contours
+from pellucid.reading.subject import Subject
 from pellucid.synthetic import chests
 from tests.recipes import SPACING, make_nodule
 
@@ -23,7 +24,7 @@ def test_shuffled_labels_cannot_be_learnt_in_cross_validation(nodules):
 
 
 def test_slices_share_each_contribution_and_contours_lie_on_the_disease(tmp_path):
-    chest_model = pellucid.train(chests.write_chests(tmp_path / "data", 24), method="contours")
+    chest_model = pellucid.train(chests.write_chests(tmp_path / "data", 24), evidence="contours")
     chest = chests.make_chest(777, "consolidation")
     chests.save_scan(chest.voxels, chests.SPACING, tmp_path / "new.nii")
     report = chest_model.explain(tmp_path / "new.nii")
@@ -33,8 +34,8 @@ def test_slices_share_each_contribution_and_contours_lie_on_the_disease(tmp_path
         assert sum(share["contribution"] for share in part["slices"]) == pytest.approx(part["contribution"])
         assert set(part["usual"]) == {"normal", "pneumonia"}
 
-    view, name = ContourGauge().view(Subject(Case("new", tmp_path / "new.nii"))), "solid.largest_area_max"
-    drawing = ContourGauge().locate(view, [name], 1, False)[name]
+    view, name = Contours(Chest()).view(Subject(Case.of_file("new", tmp_path / "new.nii"))), "solid.largest_area_max"
+    drawing = Contours(Chest()).locate(view, [name], 1, False)[name]
     deciding = drawing.slice_shares.argmax()
     (contour,) = drawing.contours[deciding]
     x, y = np.rint(contour.mean(axis=0)).astype(int)
@@ -72,9 +73,9 @@ def test_other_units_are_refused_by_a_model_trained_on_hounsfield_units(nodule_m
     voxels, mask = make_nodule(50, large=True)
     chests.save_scan(spoil(voxels), SPACING, tmp_path / "scan.nii")
     chests.save_scan(mask.astype(np.uint8), SPACING, tmp_path / "mask.nii")
-    (outcome,) = nodule_model.predict(tmp_path / "scan.nii", mask=tmp_path / "mask.nii")
-    assert isinstance(outcome, Failure)
-    assert "Hounsfield" in outcome.reason
+    (result,) = nodule_model.predict(tmp_path / "scan.nii", mask=tmp_path / "mask.nii")
+    assert isinstance(result, Failure)
+    assert "Hounsfield" in result.reason
 
 
 def test_a_missing_mask_or_spacing_is_refused(nodule_model, tmp_path):
@@ -92,9 +93,9 @@ def test_a_scan_unlike_any_in_training_is_sent_for_review(nodule_model, tmp_path
         tmp_path / "scan", np.where(voxels > -400, np.random.default_rng(0).integers(-900, 1500, voxels.shape), voxels)
     )
     np.save(tmp_path / "mask", mask)
-    (outcome,) = nodule_model.predict(tmp_path / "scan.npy", mask=tmp_path / "mask.npy", spacing=SPACING)
-    assert outcome.review
-    assert "unlike the training data" in outcome.unfamiliar
+    (result,) = nodule_model.predict(tmp_path / "scan.npy", mask=tmp_path / "mask.npy", spacing=SPACING)
+    assert result.review
+    assert "unlike the training data" in result.unfamiliar
 
 
 def test_the_transformer_works_in_a_grid_search():
@@ -119,7 +120,7 @@ def test_the_transformer_takes_samples_in_any_usual_form_and_never_drops_a_mask(
     cases = pellucid.read_data(nodules).cases[:2]
     expected, pairs = pellucid.ContourFeatures().fit_transform(cases), [[case.path, case.mask] for case in cases]
     frame = type("Frame", (), {"itertuples": lambda self, index: map(tuple, pairs)})()  # as a DataFrame gives rows
-    unmasked = [(replace(case, mask=None), case.mask) for case in cases]
+    unmasked = [(case.changed(mask=None), case.mask) for case in cases]
     arrays = [(case.path, make_nodule(number, number % 2)[1]) for number, case in enumerate(cases)]
     for samples in (pairs, np.array(pairs), iter(pairs), frame, unmasked, arrays):
         assert np.array_equal(pellucid.ContourFeatures().fit_transform(samples), expected)

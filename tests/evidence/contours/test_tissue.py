@@ -4,12 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from pellucid.anatomy.chest.lungs.by_threshold import find_lungs
+from pellucid.anatomy.forms import Scale
 from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
 from pellucid.evidence.contours.paper.features import PaperFeatures
 from pellucid.evidence.contours.tissue.features import TissueFeatures
-from pellucid.evidence.scans.forms import Scale
-from pellucid.evidence.scans.lungs.by_threshold import find_lungs
 from pellucid.synthetic import chests
 from tests.recipes import SPACING, make_nodule
 

@@ -7,9 +7,9 @@ import pytest
 import torch
 from torch import tensor
 
-from pellucid.evidence.concepts.photos import losses
-from pellucid.evidence.concepts.photos.network import ConceptNetwork
-from pellucid.evidence.concepts.photos.settings import LOSS_NAMES, Losses
+from pellucid.evidence.concepts.network import losses
+from pellucid.evidence.concepts.network.network import ConceptNetwork
+from pellucid.evidence.concepts.network.settings import LOSS_NAMES, Losses
 
 LESION = tensor([[[1.0, 1.0], [0.0, 0.0]]])
 MAP = tensor([[[[1.0, 0.5], [0.5, 0.0]]]])

@@ -7,10 +7,11 @@ import pytest
 from PIL import Image
 
 import pellucid
+from pellucid.anatomy.skin.anatomy import Skin
 from pellucid.core.cases import Split
-from pellucid.evidence.concepts.photos.framing import NO_LESION, frame
-from pellucid.evidence.concepts.photos.settings import Design, Masking
-from pellucid.networks.segmentation.segmenter import SHIPPED, Segmenter, dice, load_segmenter
+from pellucid.evidence.concepts.network.framing import NO_LESION, frame
+from pellucid.evidence.concepts.network.settings import Design, Masking
+from pellucid.networks.segmentation.segmenter import Segmenter, dice, load_segmenter
 from pellucid.synthetic.chests import make_chest
 from pellucid.synthetic.lesions import SIDE, make_lesion
 from tests.processes import run_python
@@ -56,9 +57,9 @@ def test_other_kinds_of_image_are_sent_for_review(unmasked_model, lesions, tmp_p
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (9, 12, 3), dtype=np.uint8)).resize((400, 300)).save(
         tmp_path / "blobs.png"
     )
-    assert all("unlike" in outcome.unfamiliar for outcome in unmasked_model.predict(tmp_path))
+    assert all("unlike" in result.unfamiliar for result in unmasked_model.predict(tmp_path))
     own = unmasked_model.predict(pellucid.read_data(lesions).where(Split.TEST))
-    assert np.mean([bool(outcome.unfamiliar) for outcome in own]) <= 0.1
+    assert np.mean([bool(result.unfamiliar) for result in own]) <= 0.1
     assert "No reliable decision" in unmasked_model.explain(tmp_path / "ct.png").to_html()
 
 
@@ -73,9 +74,11 @@ def test_a_large_photograph_is_decided_as_its_small_twin(unmasked_model, tmp_pat
 def test_an_empty_mask_is_reported_and_the_image_read_unmasked(unmasked_model, lesions, monkeypatch):
     monkeypatch.setattr(Segmenter, "segment", lambda self, pixels: np.zeros(pixels.shape[:2], bool))
     pixels = make_lesion(0).pixels
-    assert np.array_equal(frame(pixels, None, Design(masking=Masking.SEGMENTER), load_segmenter()).square, pixels)
-    (outcome,) = unmasked_model.predict(lesions.with_name("synthetic-lesion-000.png"), cache=False)
-    assert outcome.review_reasons[0].endswith(NO_LESION)
+    assert np.array_equal(
+        frame(pixels, None, Design(masking=Masking.SEGMENTER), load_segmenter(Skin.segmenter)).square, pixels
+    )
+    (result,) = unmasked_model.predict(lesions.with_name("synthetic-lesion-000.png"), cache=False)
+    assert result.review_reasons[0].endswith(NO_LESION)
 
 
 def test_the_square_slides_to_hold_a_lesion_at_the_edge():
@@ -119,8 +122,8 @@ def test_the_shipped_segmenter_finds_the_lesion_and_not_a_black_surround(surroun
     pixels[
         {"none": x + y > 999, "frame": (abs(y) > 145) | (abs(x) > 180), "vignette": np.hypot(x, y) > 175}[surround]
     ] = 4
-    assert dice(load_segmenter().segment(pixels), mask) > 0.88
-    assert SHIPPED.stat().st_size <= 10_000_000
+    assert dice(load_segmenter(Skin.segmenter).segment(pixels), mask) > 0.88
+    assert Skin.segmenter.stat().st_size <= 10_000_000
 
 
 def test_a_segmenter_can_be_trained_and_used(lesions, tmp_path, cli):

@@ -6,12 +6,13 @@ import pytest
 import torch
 
 import pellucid
+from pellucid.anatomy.skin.anatomy import Skin
 from pellucid.core.coding import encoded
 from pellucid.core.errors import InputError
-from pellucid.evidence.concepts.photos.feeds import FrozenFeatures, Squares
-from pellucid.evidence.concepts.photos.learner import PhotoConceptLearner
-from pellucid.evidence.concepts.photos.phrases import glove_vectors, sentence_vectors
-from pellucid.evidence.concepts.photos.training import Stage, Trainer, TrainingSetup
+from pellucid.evidence.concepts.network.feeds import FrozenFeatures, Squares
+from pellucid.evidence.concepts.network.learner import NetworkSettings
+from pellucid.evidence.concepts.network.phrases import glove_vectors, sentence_vectors
+from pellucid.evidence.concepts.network.training import Stage, Trainer, TrainingSetup
 from pellucid.evidence.concepts.variables import concept_variables
 from pellucid.networks.backbone import Backbone, weights_of
 from pellucid.networks.checkpoints import Checkpoints
@@ -30,14 +31,14 @@ def few(lesions):
 
 
 def test_each_stage_changes_just_its_own_weights(few):
-    learner, runner = PhotoConceptLearner.of(parsed(Training, {**PAPER, "epochs": (1, 1, 1)})), Runner()
-    extractor = learner.extractor()
-    frozen = FrozenFeatures(extractor, few.cases, runner)
+    learner, runner = NetworkSettings.of(parsed(Training, {**PAPER, "epochs": (1, 1, 1)}), Skin()), Runner()
+    trunk = learner.trunk()
+    frozen = FrozenFeatures(trunk, few.cases, runner)
     truth = encoded(concept_variables(few, ""), few)
     setup = TrainingSetup(learner.settings, few, truth, np.eye(4, dtype=np.float32), 0, Checkpoints(None, ""), runner)
-    trainer = Trainer(setup, extractor, frozen, (np.arange(12), np.arange(12, 16)))
+    trainer = Trainer(setup, trunk, frozen, (np.arange(12), np.arange(12, 16)))
     parts = {
-        "backbone": extractor,
+        "backbone": trunk,
         "encoder": trainer.network.encoder,
         "embeddings": trainer.objective,
         "classifier": trainer.classifier,
@@ -45,7 +46,7 @@ def test_each_stage_changes_just_its_own_weights(few):
     expected = {Stage.ENCODER: parts.keys() - {"backbone"}, Stage.WHOLE: set(parts), Stage.CLASSIFIER: {"classifier"}}
     for stage, moving in expected.items():
         before = {name: weights_of(part) for name, part in parts.items()}
-        trainer.run(stage, Squares(extractor, few.cases, runner))
+        trainer.run(stage, Squares(trunk, few.cases, runner))
         changed = {
             (name, key)
             for name, part in parts.items()

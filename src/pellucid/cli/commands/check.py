@@ -10,10 +10,12 @@ from pellucid.cli.options import LONE, PATH, command, settings
 from pellucid.cli.terminal import say, show
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running
+from pellucid.settings.training import Training
 
 
 @command("check")
 @click.argument("data", type=PATH)
+@settings(Training, only=["anatomy"])
 @settings(ReadOptions, without=LONE)
 @settings(Running)
 def check(data: Path, **given: Any) -> None:
@@ -22,7 +24,7 @@ def check(data: Path, **given: Any) -> None:
     for table in checked.tables:
         show(table)
     say("")
-    for line in (*checked.cohort.notes, *(f"Warning: {warning}" for warning in checked.warnings)):
+    for line in (*checked.notes, *(f"Warning: {warning}" for warning in checked.warnings)):
         say(line)
     for problem in checked.problems:
         say(f"Problem: {problem}")

@@ -18,6 +18,7 @@ def describe(model: Path, history: bool) -> None:
     loaded = pellucid.load(model)
     origin = loaded.provenance
     say(f"A model of {', '.join(loaded.evidence)}, trained by Pellucid {origin.version} on {origin.case_count} cases.")
+    say(f"Anatomy: {loaded.anatomy}.")
     show(loaded.describe())
     if history:
         columns = tuple(dict.fromkeys(name for record in loaded.history for name in record))

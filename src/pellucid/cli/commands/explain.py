@@ -30,12 +30,13 @@ def explain(model: Path, image: Path, out: Path, **given: Any) -> None:
     if out.suffix.lower() not in (".html", ".json"):
         if "correct" in given or (out.suffix and not out.is_dir()):
             raise UsageError(f"{out}: one case is explained as .html or .json. Give --out one of those endings.")
-        outcomes = pellucid.load(model).explain_all(image, out, progress=True, **given)
-        finish(out / "index.html", outcomes, len(outcomes))
+        results = pellucid.load(model).explain_all(image, out, progress=True, **given)
+        finish(out / "index.html", results, len(results))
         return
     if given.keys() & {"kind", "by"}:
         raise UsageError("--kind and --by go with a folder as --out. One case's form follows from its file's ending.")
-    marks, overwrite = given.pop("correct", {}), given.pop("overwrite", False)
+    marks = given.pop("correct", {})
+    overwrite = given.pop("overwrite", False)
     report = pellucid.load(model).explain(image, progress=True, **given).correct(marks)
     report.save(out, overwrite=overwrite)
     say(" ".join([report.text, *report.review_reasons, *report.notes]))

@@ -16,7 +16,7 @@ from pellucid.settings.training import Training
 @command("features")
 @click.argument("inputs", type=PATH, nargs=-1, required=True, metavar="INPUT...")
 @out("F.csv", "The table to write.")
-@settings(Training, only=["evidence", "preset", "size", "region"])
+@settings(Training, only=["evidence", "anatomy", "preset", "size", "region"])
 @settings(ReadOptions)
 @settings(Writing)
 @settings(Running)

@@ -22,5 +22,5 @@ from pellucid.settings.running import Running, Writing
 @settings(Running)
 def predict(model: Path, inputs: tuple[Path, ...], out: Path, **given: Any) -> None:
     """Classify images."""
-    outcomes = pellucid.load(model).predict(*inputs, out=out, progress=True, **given)
-    finish(out, outcomes, len(outcomes))
+    results = pellucid.load(model).predict(*inputs, out=out, progress=True, **given)
+    finish(out, results, len(results))

@@ -16,11 +16,11 @@ from pellucid.settings.training import Training
 @command("segment")
 @click.argument("inputs", type=PATH, nargs=-1, required=True, metavar="INPUT...")
 @out("DIR", "The folder to write.")
-@settings(Training, only=["segmenter"])
+@settings(Training, only=["anatomy", "segmenter"])
 @settings(ReadOptions, without=LONE)
 @settings(Writing)
 @settings(Running)
 def segment(inputs: tuple[Path, ...], out: Path, **given: Any) -> None:
     """Write each chest's lungs, or each photograph's lesion, as a mask on the image's own grid."""
-    outcomes = pellucid.segment(*inputs, out=out, progress=True, **given)
-    finish(out, outcomes, len(outcomes))
+    results = pellucid.segment(*inputs, out=out, progress=True, **given)
+    finish(out, results, len(results))

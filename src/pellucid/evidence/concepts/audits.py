@@ -13,11 +13,11 @@ from pellucid.core.explanation import Evidence, Explanation
 from pellucid.core.results import FEWEST_TO_TELL, Finding, too_few
 from pellucid.core.tables import Table
 from pellucid.core.variables import Kind, Mark
-from pellucid.evidence.observing import Observer, observe_all
-from pellucid.evidence.source import Audit, Trial
-from pellucid.runtime.runner import Measurement
+from pellucid.evidence.source import Audit, AuditInput
+from pellucid.runtime.extraction import Extractor, extract_all
+from pellucid.runtime.runner import Features
 from pellucid.validation.folds import grouped_folds
-from pellucid.validation.metrics import Outcomes, auc_gain, cell, measure
+from pellucid.validation.metrics import Predictions, auc_gain, cell, measure
 
 _NOTABLE_AUC_GAIN = 0.05
 _SHOWN = ("auc", "accuracy", "balanced_accuracy")
@@ -25,16 +25,17 @@ _SHOWN = ("auc", "accuracy", "balanced_accuracy")
 Marks = dict[str, Mark]
 
 
-def concept_audit(observer: Observer, appearance: Callable[[Measurement], np.ndarray]) -> Audit:
-    """`appearance` is all that the reader sees of a case, which shows a cue even where the model has not used it."""
-    return Audit("concepts", partial(_findings, observer, appearance), measures_accuracy=True)
+def concept_audit(extractor: Extractor, appearance: Callable[[Features], np.ndarray]) -> Audit:
+    return Audit("concepts", partial(_findings, extractor, appearance), measures_accuracy=True)
 
 
-def _findings(observer: Observer, appearance: Callable[[Measurement], np.ndarray], trial: Trial) -> Iterator[Finding]:
-    vectors = np.stack([appearance(seen) for seen in observe_all(observer, trial.cohort.cases, trial.runner)])
-    truths = _true_marks(trial.cohort, trial.explanations)
-    yield leak(trial.cohort, trial.explanations, truths, vectors, trial.seed)
-    yield corrections(trial.cohort, trial.explanations, truths)
+def _findings(
+    extractor: Extractor, appearance: Callable[[Features], np.ndarray], audited: AuditInput
+) -> Iterator[Finding]:
+    vectors = np.stack([appearance(seen) for seen in extract_all(extractor, audited.cohort.cases, audited.runner)])
+    truths = _true_marks(audited.cohort, audited.explanations)
+    yield leak(audited.cohort, audited.explanations, truths, vectors, audited.seed)
+    yield corrections(audited.cohort, audited.explanations, truths)
 
 
 def _correctable(explanation: Explanation) -> list[Evidence]:
@@ -76,15 +77,16 @@ def _fewest(cohort: Cohort, truths: Sequence[Marks]) -> tuple[int, bool]:
 def leak(
     cohort: Cohort, explanations: Sequence[Explanation], truths: Sequence[Marks], vectors: np.ndarray, seed: int
 ) -> Finding:
-    title, pairs = "Does anything leak past the concepts?", list(zip(explanations, truths, strict=True))
+    title = "Does anything leak past the concepts?"
+    pairs = list(zip(explanations, truths, strict=True))
     readings = {"soft": explanations, "yes/no": [corrected(said, _seen_marks(said)) for said in explanations]}
     labelled = any(truths)
     if labelled:
         readings["true"] = [corrected(said, _seen_marks(said) | truth) for said, truth in pairs]
-    outcomes = {f"{name} concepts": Outcomes.of(read, cohort.targets) for name, read in readings.items()}
+    predictions = {f"{name} concepts": Predictions.of(read, cohort.targets) for name, read in readings.items()}
     if labelled:
-        outcomes |= _probes(cohort, explanations, vectors, seed)
-    scores = {name: measure(found) for name, found in outcomes.items()}
+        predictions |= _probes(cohort, explanations, vectors, seed)
+    scores = {name: measure(found) for name, found in predictions.items()}
     rows = tuple((name.capitalize(), *(cell(score[metric]) for metric in _SHOWN)) for name, score in scores.items())
     table = Table(title, ("Deciding from", "AUC", "Accuracy", "Balanced accuracy"), rows)
     figures = {f"{name}: {metric}": cell(score[metric]) for name, score in scores.items() for metric in _SHOWN}
@@ -102,7 +104,7 @@ def leak(
         return too_few("leak", title, count, figures, table)
 
     def beats(one: str, other: str) -> bool:
-        found = auc_gain(outcomes[one], outcomes[other], cohort.groups)
+        found = auc_gain(predictions[one], predictions[other], cohort.groups)
         return (found.value or 0) >= _NOTABLE_AUC_GAIN and (found.low or 0) > 0
 
     soft, hard, true = (scores[f"{name} concepts"]["auc"] for name in readings)
@@ -111,7 +113,7 @@ def leak(
         f"{true:.2f} from the true ones."
     )
     used = beats("soft concepts", "true concepts")
-    present = "probe on the image" in outcomes and beats("probe on the image", "probe on true concepts")
+    present = "probe on the image" in predictions and beats("probe on the image", "probe on true concepts")
     if used:
         verdict = (
             "The model beats the true concepts, so something else leaks through its concepts, "
@@ -127,7 +129,9 @@ def leak(
     return Finding("leak", title, f"{facts} {verdict}", used or present, figures, table)
 
 
-def _probes(cohort: Cohort, explanations: Sequence[Explanation], vectors: np.ndarray, seed: int) -> dict[str, Outcomes]:
+def _probes(
+    cohort: Cohort, explanations: Sequence[Explanation], vectors: np.ndarray, seed: int
+) -> dict[str, Predictions]:
     """Logistic regressions, cross-validated on the audited cases."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import cross_val_predict
@@ -141,11 +145,12 @@ def _probes(cohort: Cohort, explanations: Sequence[Explanation], vectors: np.nda
     concepts = encoded([item.variable for item in _correctable(explanations[0])], cohort)
     # What the model shows beside its concepts, such as a size, is no leak.
     others = [[item.effects[-1] for item in said.evidence if not item.concept] for said in explanations]
-    shown, probes = np.hstack([np.nan_to_num(concepts, nan=0.5), others]), {}
+    shown = np.hstack([np.nan_to_num(concepts, nan=0.5), others])
+    probes = {}
     for name, inputs in (("true concepts", shown), ("the image", vectors)):
         model = make_pipeline(StandardScaler(), LogisticRegression(C=min(1.0, 20 / inputs.shape[1]), max_iter=1000))
         probabilities = cross_val_predict(model, inputs.astype(float), cohort.targets, cv=folds, method="predict_proba")
-        probes[f"probe on {name}"] = Outcomes(
+        probes[f"probe on {name}"] = Predictions(
             cohort.targets, probabilities.argmax(axis=1), np.log(probabilities + 1e-300)
         )
     return probes
@@ -158,7 +163,7 @@ def corrections(cohort: Cohort, explanations: Sequence[Explanation], truths: Seq
         return Finding("corrections", title, "This needs concept labels to correct with, and a linear head.", None)
     scores = [
         measure(
-            Outcomes.of(
+            Predictions.of(
                 [corrected(said, dict(order[:count])) for said, order in zip(explanations, orders, strict=True)],
                 cohort.targets,
             )

@@ -7,9 +7,9 @@ import numpy as np
 from pellucid.core.cases import Cohort
 from pellucid.core.coding import decoded, encoded
 from pellucid.core.errors import InputError, UsageError
-from pellucid.evidence.observing import Observer, observe_all
-from pellucid.evidence.registry import Lender
+from pellucid.evidence.registry import PretrainedReader
 from pellucid.evidence.source import Fitted, Source, SourceLearner
+from pellucid.runtime.extraction import Extractor, extract_all
 from pellucid.runtime.runner import Runner
 from pellucid.validation.folds import Fold
 from pellucid.validation.problems import refuse
@@ -24,28 +24,30 @@ class BorrowedConcepts(SourceLearner):
     options = ("concepts_from",)
 
     @classmethod
-    def of(cls, lender: Lender) -> "BorrowedConcepts":
-        readers = [source for source in lender.sources if any(variable.rated for variable in source.variables)]
+    def of(cls, pretrained: PretrainedReader) -> "BorrowedConcepts":
+        readers = [source for source in pretrained.sources if any(variable.rated for variable in source.variables)]
         if not readers:
             raise UsageError("--concepts-from: that model reads no concepts. Name one that was trained with some.")
-        return cls(readers[0], lender.rosters, lender.overruled)
+        return cls(readers[0], pretrained.rosters, pretrained.overruled)
 
     @property
-    def observer(self) -> Observer:
-        assert self.source.observer is not None
-        return self.source.observer
+    def extractor(self) -> Extractor:
+        assert self.source.extractor is not None
+        return self.source.extractor
 
     @property
     def follows_outline(self) -> bool:
         return self.source.follows_outline
 
     def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted:
-        values, problems, kept = [], [], []
-        for case, observed in zip(cohort.cases, observe_all(self.observer, cohort.cases, runner), strict=True):
-            if not self.observer.takes_every_core:
-                kept.append(observed)
+        values = []
+        problems = []
+        kept = []
+        for case, features in zip(cohort.cases, extract_all(self.extractor, cohort.cases, runner), strict=True):
+            if not self.extractor.takes_every_core:
+                kept.append(features)
             try:
-                values.append(self.source.read(case, observed).values)
+                values.append(self.source.read(case, features).values)
             except InputError as error:
                 problems.append(f"For the reader of --concepts-from, {error}")
         refuse(problems)
@@ -53,4 +55,4 @@ class BorrowedConcepts(SourceLearner):
         if self.overruled:
             marked = encoded(self.source.variables, cohort)
             read = np.where(np.isnan(marked), read, decoded(self.source.variables, np.nan_to_num(marked)))
-        return Fitted(self.source.accustomed(kept, folds), read)
+        return Fitted(self.source.with_novelty(kept, folds), read)

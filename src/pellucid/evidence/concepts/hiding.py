@@ -13,7 +13,8 @@ _STANDARD_ERRORS = 2.3
 
 def hiding_finding(name: str, place: str, pairs: Sequence[tuple[float, float]]) -> Finding:
     """Each pair is one case's fall in probability under the `place`, and under as much of the lesion elsewhere."""
-    title, drops = f"Does hiding {place} lower it?", np.array(pairs)
+    title = f"Does hiding {place} lower it?"
+    drops = np.array(pairs)
     if not len(drops):
         return Finding(name, title, "No case had a concept to hide.", None)
     there, elsewhere = drops.mean(axis=0).tolist()

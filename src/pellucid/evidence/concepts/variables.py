@@ -35,7 +35,8 @@ def with_reliability(variables: Sequence[Variable], truth: np.ndarray, held_out:
     for variable, columns in zip(variables, column_slices(variables), strict=True):
         agreement = spearman if variable.kind is Kind.GRADE else auc
         known = ~np.isnan(truth[:, columns.start])
-        true, read = truth[known, columns], held_out[known, columns]
+        true = truth[known, columns]
+        read = held_out[known, columns]
         figure = known_mean([agreement(*pair) for pair in zip(true.T, read.T, strict=True)])
         rated.append(replace(variable, reliability=cell(figure), calls=_calls(variable, true, read)))
     return tuple(rated)
@@ -50,3 +51,12 @@ def _calls(variable: Variable, truth: np.ndarray, read: np.ndarray) -> tuple[Cal
         CallRecord(*(int(np.sum(rows)) for rows in ((true == call) & (said == call), said == call, true == call)))
         for call in range(max(variable.width, 2))
     )
+
+
+def with_mean_ends(variables: Sequence[Variable], values: np.ndarray, truth: np.ndarray) -> tuple[Variable, ...]:
+    """An unbounded value has no ends, so a correction sets it to the mean of the cases so labelled."""
+    ended = []
+    for variable, own, labels in zip(variables, values.T, truth.T, strict=True):
+        absent, present = np.nan_to_num([known_mean(own[labels == side]) for side in (0, 1)]).tolist()
+        ended.append(replace(variable, ends=(absent, max(present, absent))))
+    return tuple(ended)

@@ -2,18 +2,18 @@
 
 from functools import partial
 
-from pellucid.evidence.contours.gauge import ContourGauge
+from pellucid.evidence.contours.feature_set import Contours
+from pellucid.evidence.features.learner import FeatureLearner
+from pellucid.evidence.features.source import FeatureSource
 from pellucid.evidence.registry import EvidenceKind, Request
-from pellucid.evidence.scans.learner import ScanLearner
-from pellucid.evidence.scans.source import ScanSource
 
 
-def propose(request: Request) -> ScanLearner | None:
-    if request.photographs and not request.by_name:
+def propose(request: Request) -> FeatureLearner | None:
+    if request.on_photographs and not request.by_name:
         return None
     as_published = request.settings.preset == "paper"
-    return ScanLearner(
-        ContourGauge.of(request.settings),
+    return FeatureLearner(
+        Contours.of(request.settings, request.anatomy),
         request.by_name,
         options=("region", "size"),
         in_reserve=not (request.by_name or as_published),
@@ -21,4 +21,4 @@ def propose(request: Request) -> ScanLearner | None:
     )
 
 
-KIND = EvidenceKind(propose, partial(ScanSource.restore, ContourGauge))
+KIND = EvidenceKind(propose, partial(FeatureSource.restore, Contours))

@@ -90,7 +90,8 @@ def threshold_into(space: Workspace, plane: np.ndarray, cut: float) -> int:
     """Make the pixels above `cut` the foreground, and count them."""
     area = 0
     for y in range(plane.shape[0]):
-        row, target = plane[y], space.binary[(y + 1) * space.stride + 1 :]
+        row = plane[y]
+        target = space.binary[(y + 1) * space.stride + 1 :]
         in_row = np.uint32(0)
         for x in range(len(row)):
             above = np.uint8(row[x] > cut)
@@ -102,11 +103,19 @@ def threshold_into(space: Workspace, plane: np.ndarray, cut: float) -> int:
 
 @compiled()
 def _encode(space: Workspace) -> None:
-    stride, binary = space.stride, space.binary
-    codes, openings = space.codes[stride + 1 :], space.openings[stride + 1 :]
-    north_west, north, north_east = binary, binary[1:], binary[2:]
-    west, centre, east = binary[stride:], binary[stride + 1 :], binary[stride + 2 :]
-    south_west, south, south_east = binary[2 * stride :], binary[2 * stride + 1 :], binary[2 * stride + 2 :]
+    stride = space.stride
+    binary = space.binary
+    codes = space.codes[stride + 1 :]
+    openings = space.openings[stride + 1 :]
+    north_west = binary
+    north = binary[1:]
+    north_east = binary[2:]
+    west = binary[stride:]
+    centre = binary[stride + 1 :]
+    east = binary[stride + 2 :]
+    south_west = binary[2 * stride :]
+    south = binary[2 * stride + 1 :]
+    south_east = binary[2 * stride + 2 :]
     for at in range(len(south_east)):
         upper = east[at] | north_east[at] << 1 | north[at] << 2 | north_west[at] << 3
         codes[at] = upper | west[at] << 4 | south_west[at] << 5 | south[at] << 6 | south_east[at] << 7
@@ -119,7 +128,9 @@ def _encode(space: Workspace) -> None:
 def find_starts(space: Workspace) -> np.ndarray:
     """The places where a border may start, in reading order. Walk from those still in `space.openings`."""
     _encode(space)
-    words, starts, count = space.openings.view(np.uint64), space.starts, 0
+    words = space.openings.view(np.uint64)
+    starts = space.starts
+    count = 0
     for block in range(len(words) // _WORD):
         bits = np.uint64(0)
         for word in range(_WORD):
@@ -147,9 +158,11 @@ def walk(codes: np.ndarray, openings: np.ndarray, jumps: np.ndarray, stride: int
     sum_x = sum_y = sum_xx = sum_yy = sum_xy = 0
     while True:
         at += jumps[entry]
-        dx, dy = _DX[direction], _DY[direction]
+        dx = _DX[direction]
+        dy = _DY[direction]
         twice_area += x * dy - y * dx
-        x, y = x + dx, y + dy
+        x = x + dx
+        y = y + dy
         steps += 1
         diagonal_steps += int(dx * dy != 0)
         entry = direction * index(256) + index(codes[index(at)])
@@ -160,8 +173,11 @@ def walk(codes: np.ndarray, openings: np.ndarray, jumps: np.ndarray, stride: int
         vertices += turned
         vertex_sum += turned * (x + y)
         vertex_squares += turned * (x * x + y * y)
-        sum_x, sum_y = sum_x + x, sum_y + y
-        sum_xx, sum_yy, sum_xy = sum_xx + x * x, sum_yy + y * y, sum_xy + x * y
+        sum_x = sum_x + x
+        sum_y = sum_y + y
+        sum_xx = sum_xx + x * x
+        sum_yy = sum_yy + y * y
+        sum_xy = sum_xy + x * y
         if (at ^ np.int64(start)) | np.int64(direction ^ first) == 0:
             break
     return Border(

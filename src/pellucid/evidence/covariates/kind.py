@@ -17,7 +17,7 @@ from pellucid.evidence.registry import EvidenceKind, Request
 from pellucid.evidence.source import Fitted, SourceLearner
 from pellucid.reading.cell_values import has_pluses
 from pellucid.reading.concept_columns import ordered_levels
-from pellucid.runtime.runner import Measurement, Runner
+from pellucid.runtime.runner import Features, Runner
 from pellucid.validation.folds import Fold
 
 _MOST_LEVELS = 20
@@ -33,7 +33,8 @@ class CovariateLearner(SourceLearner):
     reads_images = False
 
     def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted:
-        variables, usual = [], {}
+        variables = []
+        usual = {}
         for name in self.names:
             texts = [cell_of(case, name) for case in cohort.cases]
             if _is_numeric(texts):
@@ -46,7 +47,7 @@ class CovariateLearner(SourceLearner):
         # A later sheet may have dashes and no pluses to show that they are a level.
         dashes = Codes(real={variable.name: ("-",) for variable in variables if "-" in variable.levels})
         source = Covariates(tuple(variables), usual, dashes | cohort.codes.of_columns(list(self.names)))
-        return Fitted(source, np.array([source.read(case, Measurement({})).values for case in cohort.cases]))
+        return Fitted(source, np.array([source.read(case, Features({})).values for case in cohort.cases]))
 
 
 def _is_numeric(texts: Sequence[str]) -> bool:
@@ -59,7 +60,8 @@ def _levels(texts: Sequence[str]) -> tuple[str, ...]:
 
 
 def propose(request: Request) -> CovariateLearner | None:
-    cohort, names = request.cohort, []
+    cohort = request.cohort
+    names = []
     if request.by_name and not request.settings.covariates:
         raise UsageError("--evidence covariates needs their names. Give --covariates, as in age,sex.")
     columns = cohort.further_columns
@@ -74,7 +76,8 @@ def propose(request: Request) -> CovariateLearner | None:
 
 
 def _check(name: str, texts: list[str], cohort: Cohort) -> None:
-    blank, numeric = np.array([not text for text in texts]), _is_numeric(texts)
+    blank = np.array([not text for text in texts])
+    numeric = _is_numeric(texts)
     values = column_numbers(name, texts) if numeric else np.array([folded(text) for text in texts])
     distinct, codes = np.unique(values[~blank], return_inverse=True)
     if not numeric and (len(distinct) > _MOST_LEVELS or len(distinct) > max(2, len(codes) / 2)):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import msgspec
 import numpy as np
 
+from pellucid.anatomy.anatomy import Anatomy
 from pellucid.core.cases import Case
 from pellucid.core.classes import find_concept
 from pellucid.core.codes import Codes
@@ -16,7 +17,7 @@ from pellucid.core.variables import Kind, Variable
 from pellucid.core.wording import amount, span
 from pellucid.evidence.source import Reading, Source
 from pellucid.reading.cell_values import ANSWERS, is_usual_code, word_of
-from pellucid.runtime.runner import Measurement
+from pellucid.runtime.runner import Features
 from pellucid.writing.container import Stored
 
 
@@ -35,7 +36,7 @@ class Covariates(Source):
         return self.columns
 
     @property
-    def observer(self) -> None:
+    def extractor(self) -> None:
         return None
 
     @property
@@ -50,7 +51,7 @@ class Covariates(Source):
     def account(self) -> str:
         return f"The model could also read {', '.join(self.sheet_columns)} from the patient's record."
 
-    def read(self, case: Case, observed: Measurement) -> Reading:
+    def read(self, case: Case, features: Features) -> Reading:
         readings = [self._read_cell(variable, cell_of(case, variable.name)) for variable in self.columns]
         return Reading(
             np.concatenate([reading.values for reading in readings]),
@@ -96,7 +97,7 @@ class Covariates(Source):
         return Stored("covariates", {"version": 1, **msgspec.to_builtins(self)})
 
     @classmethod
-    def restore(cls, stored: Stored) -> "Covariates":
+    def restore(cls, stored: Stored, anatomy: Anatomy) -> "Covariates":
         return msgspec.convert(stored.settings, cls)
 
 

@@ -1,38 +1,32 @@
-"""When a model reads measurements, and of what."""
+"""When a model reads measurements."""
 
+from functools import partial
+
+from pellucid.anatomy.forms import Region
+from pellucid.evidence.features.feature_set import region_asked
+from pellucid.evidence.features.learner import FeatureLearner
+from pellucid.evidence.features.source import FeatureSource
+from pellucid.evidence.measurements.feature_set import Measurements
 from pellucid.evidence.registry import EvidenceKind, Request
-from pellucid.evidence.source import Source, SourceLearner
-from pellucid.writing.container import Stored
-
-# Each is loaded only where it is used: photographs need none of the code for scans.
 
 
-def propose(request: Request) -> SourceLearner | None:
-    settings = request.settings
-    if request.photographs:
-        if not request.by_name and not (request.dermoscopic and (request.lender or request.cohort.concepts)):
-            return None
-        from pellucid.evidence.measurements.skin.source import SkinLearner
-
-        return SkinLearner()
-    if not request.by_name and (settings.preset == "paper" or settings.region == "whole"):
+def propose(request: Request) -> FeatureLearner | None:
+    if not (request.by_name or _suits(request)):
         return None
-    from pellucid.evidence.measurements.gauge import MeasurementGauge
-    from pellucid.evidence.scans.learner import ScanLearner
-    from pellucid.evidence.scans.view import Region
-
-    return ScanLearner(MeasurementGauge(Region(settings.region)), request.by_name)
+    feature_set = Measurements(request.anatomy, region_asked(request.settings, request.anatomy))
+    return FeatureLearner(feature_set, request.by_name, options=() if request.on_photographs else ("region",))
 
 
-def restore(stored: Stored) -> Source:
-    if stored.settings.get("of") == "skin":
-        from pellucid.evidence.measurements.skin.source import SkinMeasurements
+def _suits(request: Request) -> bool:
+    if request.settings.preset == "paper" or request.settings.region == Region.WHOLE:
+        return False
+    if not request.on_photographs:
+        return True
+    # They stand beside concepts. The concept paper's network stands alone, unless nothing else can use the masks.
+    has_masks = all(case.mask for case in request.cohort.cases)
+    if request.anatomy.photographic:
+        return request.on_own_backbone and bool(request.pretrained or request.cohort.concepts)
+    return has_masks and not request.settings.backbone
 
-        return SkinMeasurements.restore(stored)
-    from pellucid.evidence.measurements.gauge import MeasurementGauge
-    from pellucid.evidence.scans.source import ScanSource
 
-    return ScanSource.restore(MeasurementGauge, stored)
-
-
-KIND = EvidenceKind(propose, restore)
+KIND = EvidenceKind(propose, partial(FeatureSource.restore, Measurements))

@@ -10,14 +10,13 @@ from torch.nn import functional
 from torchvision.models.segmentation.deeplabv3 import ASPP
 
 from pellucid.core.errors import ModelFileError
+from pellucid.core.photos import black_frame, largest_part
 from pellucid.networks.backbone import Normalise, as_input, create_network, load_weights, weights_of
 from pellucid.writing.container import Stored, read_stored, rebuilding
 
-SHIPPED = Path(__file__).with_name("isic2017.pellucid")
 SIDE = 224
 BACKBONE = "mobilenetv3_large_100.ra_in1k"
 _CHANNELS = 96
-_FRAME_BRIGHTNESS = 30
 # Training images are softened by being turned and magnified; a sharper one would be unfamiliar.
 _SOFTENING = 0.8
 # Many training outlines are drawn loosely, so even odds lie a little outside the lesion.
@@ -58,12 +57,7 @@ class Segmenter(nn.Module):
         image = as_input(cv2.GaussianBlur(small, (0, 0), _SOFTENING)[None], self.normalise.mean.device)
         logits = self(torch.cat([image.rot90(turns, (2, 3)) for turns in range(4)]))
         odds = torch.stack([logits[turns].rot90(-turns) for turns in range(4)]).mean(0).cpu().numpy() - _LEAST_ODDS
-        outlines, _ = cv2.findContours(
-            ((odds > 0) & ~black_frame(small)).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-        )
-        lesion = np.zeros(odds.shape, np.uint8)
-        if outlines:
-            cv2.drawContours(lesion, [max(outlines, key=cv2.contourArea)], -1, (1,), cv2.FILLED)
+        lesion = largest_part((odds > 0) & ~black_frame(small))
         return np.where(lesion, 1, -1).astype(np.float32) * np.maximum(np.abs(odds), 1e-3)
 
     def state(self) -> Stored:
@@ -81,8 +75,7 @@ class Segmenter(nn.Module):
         return segmenter.eval()
 
 
-def load_segmenter(path: Path | None = None) -> Segmenter:
-    path = path or SHIPPED
+def load_segmenter(path: Path) -> Segmenter:
     state = read_stored(path)
     if state.method != "segmenter":
         raise ModelFileError(f"{path}: it is a classifier. Give a file that 'pellucid train-segmenter' wrote.")
@@ -92,14 +85,6 @@ def load_segmenter(path: Path | None = None) -> Segmenter:
 
 def shrunk(pixels: np.ndarray) -> np.ndarray:
     return cv2.resize(pixels, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-
-
-def black_frame(pixels: np.ndarray) -> np.ndarray:
-    """Near-black regions that reach a corner: a frame or the scope's vignette, never skin."""
-    dark = (pixels.max(axis=2) < _FRAME_BRIGHTNESS).view(np.uint8)
-    _, regions = cv2.connectedComponents(dark)
-    corners = regions[[0, 0, -1, -1], [0, -1, 0, -1]]
-    return np.isin(regions, corners[corners > 0])
 
 
 def dice(one: np.ndarray, other: np.ndarray) -> float:

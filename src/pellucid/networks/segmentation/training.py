@@ -12,7 +12,7 @@ from pellucid.networks.devices import mixed_precision, resolve_device, seeded
 from pellucid.networks.segmentation.augmentation import augmented
 from pellucid.networks.segmentation.segmenter import SIDE, Segmenter, dice, shrunk
 from pellucid.reading.images import read_photo
-from pellucid.reading.masks import read_regions
+from pellucid.reading.masks import read_mask
 from pellucid.runtime.runner import Runner, all_usable
 
 _BATCH = 32
@@ -57,10 +57,11 @@ def mean_dice(segmenter: Segmenter, cohort: Cohort, runner: Runner) -> float:
 
 
 def _pair(case: Case) -> tuple[np.ndarray, np.ndarray]:
-    if case.mask is None:
+    photo = read_photo(case.image)
+    regions = read_mask(case.image, photo)
+    if regions is None:
         raise InputError(f"{case.path}: it has no mask. Fill in the sheet's 'mask' column.")
-    photo = read_photo(case)
-    return photo.pixels, read_regions(case.mask, photo, case.roi, dict(case.rois) or None).union
+    return photo.pixels, regions.union
 
 
 def _shrunk_pair(case: Case) -> tuple[np.ndarray, np.ndarray]:

@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 
 from pellucid.core.errors import UsageError
 from pellucid.core.extras import has_extra, require_extra
-from pellucid.evidence.contours.gauge import ContourGauge
+from pellucid.evidence.concepts.source import ConceptLearner
+from pellucid.evidence.contours.feature_set import Contours
+from pellucid.evidence.domain import Domain
 from pellucid.model.learner import ModelLearner
+from pellucid.outcomes.catalogue import outcome_of
 from pellucid.papers.baselines import estimators
 from pellucid.papers.baselines.handcrafted import ContourValues, SheetColumn, SliceStatistics
-from pellucid.papers.baselines.vectors import Describer, Estimator, VectorLearner
+from pellucid.papers.baselines.vectors import Estimator, Featurizer, VectorLearner
 from pellucid.settings.commands import BASELINE_EPOCHS
 from pellucid.settings.parsers import Size
 from pellucid.settings.training import Training
@@ -17,7 +20,7 @@ from pellucid.validation.crossing import Learner, Predictor
 HANDCRAFTED = ("hc2-logistic", "hc2-tree", "hc3-logistic", "hc3-tree")
 SCAN_NETWORKS = ("r2d-lstm", "r2d-svm", "i2d-lstm", "i2d-svm", "r3d", "r3d-svm", "i3d", "i3d-svm")
 SCAN_BASELINES = (*HANDCRAFTED, *SCAN_NETWORKS, "forest", "boosting")
-SKIN_BASELINES = ("cnn", "probe", "cav", "no-coherence")
+PHOTO_BASELINES = ("cnn", "probe", "cav", "no-coherence")
 _SCAN_BACKBONES = {"r": "resnet50.a1_in1k", "i": "inception_v3.tv_in1k"}
 
 
@@ -26,6 +29,7 @@ class Baselines:
     """Builds baselines that share our model's seed, sensitivity and preprocessing."""
 
     ours: Training
+    domain: Domain
     photographs: bool
     size: Size = (16, 96, 96)
     epochs: int = BASELINE_EPOCHS
@@ -34,7 +38,8 @@ class Baselines:
     def default_names(self) -> list[str]:
         """Those that finish in minutes on a CPU."""
         if self.photographs:
-            on_timm = self.ours.preset == "paper" or (self.ours.backbone and "dermoscopy" not in self.ours.backbone)
+            own = self.domain.anatomy.backbone
+            on_timm = self.ours.preset == "paper" or (self.ours.backbone and own not in self.ours.backbone)
             return (
                 ["probe", "no-coherence"]
                 if on_timm and not self.ours.concepts_from
@@ -46,20 +51,22 @@ class Baselines:
         kind, _, detail = name.partition(":")
         if kind == "column":
             return self._vector(SheetColumn(detail), estimators.logistic, black_box=False)
-        known = SKIN_BASELINES if self.photographs else SCAN_BASELINES
+        known = PHOTO_BASELINES if self.photographs else SCAN_BASELINES
         if kind not in known:
             raise UsageError(f"'{name}' is not a baseline for this data. Choose from: {', '.join(known)}, column:NAME.")
         if self.photographs:
-            return self._for_skin(kind, detail)
+            return self._for_photographs(kind, detail)
         family, _, head = kind.partition("-")
         if kind in HANDCRAFTED:
             return self._vector(SliceStatistics(family, self.size), getattr(estimators, head), black_box=False)
         if kind in SCAN_NETWORKS:
             return self._scan_network(family, head, detail)
-        return self._vector(ContourValues(ContourGauge.of(self.ours)), getattr(estimators, kind), black_box=True)
+        return self._vector(
+            ContourValues(Contours.of(self.ours, self.domain.anatomy)), getattr(estimators, kind), black_box=True
+        )
 
-    def _vector(self, describer: Describer, estimator: Estimator, black_box: bool) -> VectorLearner:
-        return VectorLearner(describer, estimator, black_box, self.ours.seed, self.ours.sensitivity)
+    def _vector(self, featurizer: Featurizer, estimator: Estimator, black_box: bool) -> VectorLearner:
+        return VectorLearner(featurizer, estimator, black_box, self.ours.seed, self.ours.sensitivity)
 
     def _scan_network(self, family: str, head: str, backbone: str) -> Learner[Predictor]:
         require_extra("concepts", f"The baseline {family}")
@@ -68,7 +75,8 @@ class Baselines:
         from pellucid.papers.baselines.networks import FrozenNetwork
         from pellucid.papers.baselines.tuning import EndToEndLearner
 
-        backbone, source = backbone or _SCAN_BACKBONES[family[0]], ScanInput(self.size)
+        backbone = backbone or _SCAN_BACKBONES[family[0]]
+        source = ScanInput(self.size)
         if family.endswith("2d"):
             return self._vector(
                 FrozenNetwork(backbone, source), lstm if head == "lstm" else estimators.svm, black_box=True
@@ -76,20 +84,22 @@ class Baselines:
         estimator = estimators.svm if head else None
         return EndToEndLearner(backbone, source, True, self.epochs, estimator, self.ours.seed, self.ours.sensitivity)
 
-    def _for_skin(self, kind: str, backbone: str) -> Learner[Predictor]:
+    def _for_photographs(self, kind: str, backbone: str) -> Learner[Predictor]:
         require_extra("concepts", f"The baseline {kind}")
-        from pellucid.evidence.concepts.photos.learner import PhotoConceptLearner
-        from pellucid.evidence.concepts.photos.settings import network_settings
+        from pellucid.evidence.concepts.network.learner import NetworkSettings
+        from pellucid.evidence.concepts.network.settings import network_settings
         from pellucid.papers.baselines.inputs import PhotoInput
         from pellucid.papers.baselines.networks import FrozenNetwork
         from pellucid.papers.baselines.tuning import EndToEndLearner
 
         ours = replace(self.ours, backbone=(backbone,)) if backbone else self.ours
+        anatomy = self.domain.anatomy
         if kind == "no-coherence":
             ours = replace(ours, losses={**ours.losses, "coherence": 0.0})
-            return ModelLearner({"concepts": PhotoConceptLearner.of(ours)}, ours)
-        design = network_settings(ours).design
-        source = PhotoInput(design, ours.segmenter)
+            concepts = ConceptLearner(NetworkSettings.of(ours, anatomy))
+            return ModelLearner({"concepts": concepts}, ours, self.domain, outcome_of(ours))
+        design = network_settings(ours, anatomy).design
+        source = PhotoInput(design, ours.segmenter or anatomy.segmenter)
         if kind == "probe":
             return self._vector(FrozenNetwork(design.backbones[0], source), estimators.logistic, black_box=True)
         estimator = estimators.concept_vectors if kind == "cav" else None

@@ -8,19 +8,20 @@ import numpy as np
 from pellucid.core.cases import Case, Failure
 from pellucid.core.errors import InputError
 from pellucid.core.numbers import column_numbers, holds_numbers
-from pellucid.evidence.contours.gauge import ContourGauge
+from pellucid.evidence.contours.feature_set import Contours
 from pellucid.evidence.contours.paper.features import grey_slices
-from pellucid.evidence.observing import observe
 from pellucid.papers.baselines.vectors import values_of
 from pellucid.reading.images import read_volume
-from pellucid.runtime.runner import Measurement, Runner
+from pellucid.reading.subject import Subject
+from pellucid.runtime.extraction import Extractor, extract_each
+from pellucid.runtime.runner import Features, Runner
 from pellucid.settings.parsers import Size
 
 _GREY_BINS = 32
 
 
 def grey_stack(case: Case, size: Size) -> np.ndarray:
-    depth, grey = grey_slices(read_volume(case), size)
+    depth, grey = grey_slices(read_volume(case.image), size)
     return np.stack([grey(index) for index in range(depth)])
 
 
@@ -45,7 +46,8 @@ def intensity_and_texture(grey: np.ndarray) -> np.ndarray:
         pairs = [(image[gap:] * _GREY_BINS + image[:-gap]).ravel() for image in (levels, levels.T)]
         joint = np.bincount(np.concatenate(pairs), minlength=_GREY_BINS**2) / max(sum(map(len, pairs)), 1)
         covariance = joint @ (one * other) - (joint @ one) * (joint @ other)
-        contrast, homogeneity = joint @ (one - other) ** 2, joint @ (1 / (1 + (one - other) ** 2))
+        contrast = joint @ (one - other) ** 2
+        homogeneity = joint @ (1 / (1 + (one - other) ** 2))
         values += [
             contrast,
             homogeneity,
@@ -65,20 +67,19 @@ class SliceStatistics:
     size: Size
 
     def describe(self, cases: Sequence[Case], runner: Runner) -> Iterator[np.ndarray | Failure]:
-        return values_of(runner.measure(self._measure, cases, repr(self), f"Measuring {self.name}"))
+        return values_of(extract_each(Extractor(repr(self), self._measure), cases, runner, f"Measuring {self.name}"))
 
-    def _measure(self, case: Case) -> Measurement:
-        by_slice = [_SLICE_FEATURES[self.name](grey) for grey in grey_stack(case, self.size)]
-        return Measurement({"values": np.mean(by_slice, axis=0)})
+    def _measure(self, subject: Subject) -> Features:
+        by_slice = [_SLICE_FEATURES[self.name](grey) for grey in grey_stack(subject.case, self.size)]
+        return Features({"values": np.mean(by_slice, axis=0)})
 
 
 @dataclass(frozen=True)
 class ContourValues:
-    gauge: ContourGauge
+    feature_set: Contours
 
     def describe(self, cases: Sequence[Case], runner: Runner) -> Iterator[np.ndarray | Failure]:
-        outcomes = observe([self.gauge.observer], cases, runner)
-        return values_of(outcome if isinstance(outcome, Failure) else outcome[0] for outcome in outcomes)
+        return values_of(extract_each(self.feature_set.extractor, cases, runner))
 
 
 @dataclass(frozen=True)

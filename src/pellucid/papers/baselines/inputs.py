@@ -8,12 +8,12 @@ from typing import Protocol
 import numpy as np
 
 from pellucid.core.cases import Case
-from pellucid.evidence.concepts.photos.framing import frame_subject
-from pellucid.evidence.concepts.photos.settings import Design, Masking
-from pellucid.evidence.subject import Subject
+from pellucid.evidence.concepts.network.framing import frame_subject
+from pellucid.evidence.concepts.network.settings import Design, Masking
 from pellucid.networks.backbone import digest_of
 from pellucid.networks.segmentation.segmenter import Segmenter, load_segmenter
 from pellucid.papers.baselines.handcrafted import grey_stack
+from pellucid.reading.subject import Subject
 from pellucid.settings.parsers import Size
 
 
@@ -46,7 +46,7 @@ class PhotoInput:
         needed = self.design.masking is Masking.SEGMENTER or (
             self.design.follow_lesion and self.design.masking is Masking.NONE
         )
-        return load_segmenter(self.segmenter) if needed else None
+        return load_segmenter(self.segmenter) if needed and self.segmenter else None
 
     def load(self, case: Case) -> np.ndarray:
         return frame_subject(Subject(case), self.design, self._segmenter).square[None]

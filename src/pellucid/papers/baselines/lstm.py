@@ -9,7 +9,9 @@ from pellucid.core.cases import Cohort
 from pellucid.networks.devices import seeded
 from pellucid.networks.epochs import batches
 
-_HIDDEN, _EPOCHS, _BATCH = 64, 15, 32
+_HIDDEN = 64
+_EPOCHS = 15
+_BATCH = 32
 
 
 class _SliceReader(nn.Module):

@@ -14,7 +14,9 @@ from pellucid.networks.backbone import Normalise, create_network
 from pellucid.networks.devices import device_type, resolve_device
 from pellucid.papers.baselines.inputs import Input
 from pellucid.papers.baselines.vectors import values_of
-from pellucid.runtime.runner import Measurement, Runner
+from pellucid.reading.subject import Subject
+from pellucid.runtime.extraction import Extractor, extract_each
+from pellucid.runtime.runner import Features, Runner
 
 _INCEPTION_SMALLEST_SIDE = 75
 
@@ -26,8 +28,11 @@ class _Inflated(nn.Module):
         super().__init__()
         depth = min(flat.kernel_size)
         self.weight = nn.Parameter(flat.weight.detach()[:, :, None].repeat(1, 1, depth, 1, 1) / depth)
-        self.bias, self.groups = flat.bias, flat.groups
-        self.stride, self.padding, self.margin = (1, *flat.stride), (0, *map(int, flat.padding)), depth // 2
+        self.bias = flat.bias
+        self.groups = flat.groups
+        self.stride = (1, *flat.stride)
+        self.padding = (0, *map(int, flat.padding))
+        self.margin = depth // 2
         self.scans = 1
 
     def forward(self, slices: Tensor) -> Tensor:
@@ -98,13 +103,13 @@ class FrozenNetwork:
         return Encoder(self.backbone, self.inflated)
 
     def describe(self, cases: Sequence[Case], runner: Runner) -> Iterator[np.ndarray | Failure]:
-        work = partial(_measure, self.encoder, self.source, runner.device)
+        work = partial(_measure, self.encoder, self.source)
         name = f"frozen {self.backbone} {self.inflated} {self.source.cache_name()} {device_type(runner.device)}"
-        return values_of(runner.in_turn().measure(work, cases, name, f"Running {self.backbone}"))
+        return values_of(extract_each(Extractor(name, work), cases, runner.in_turn(), f"Running {self.backbone}"))
 
 
-def _measure(encoder: Encoder, source: Input, device: str, case: Case) -> Measurement:
-    return Measurement({"values": encode(encoder, source, device, case).astype(np.float16)})
+def _measure(encoder: Encoder, source: Input, subject: Subject) -> Features:
+    return Features({"values": encode(encoder, source, subject.device, subject.case).astype(np.float16)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +120,7 @@ class TunedNetwork:
     source: Input
 
     def describe(self, cases: Sequence[Case], runner: Runner) -> Iterator[np.ndarray | Failure]:
-        outcomes = runner.in_turn().map_cases(
+        results = runner.in_turn().map_cases(
             partial(encode, self.encoder, self.source, runner.device), cases, "Running the network"
         )
-        return (outcome if isinstance(outcome, Failure) else outcome.mean(axis=0) for outcome in outcomes)
+        return (result if isinstance(result, Failure) else result.mean(axis=0) for result in results)

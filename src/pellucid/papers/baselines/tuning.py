@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pellucid.core.cases import Cohort
+from pellucid.networks.backbone import load_weights, weights_of
 from pellucid.networks.checkpoints import Checkpoints, Record
 from pellucid.networks.devices import mixed_precision, resolve_device
 from pellucid.networks.epochs import Epochs, batches
@@ -19,25 +20,31 @@ from pellucid.networks.views import ALL_VIEWS, viewed
 from pellucid.papers.baselines.estimators import averaged, standard_logistic
 from pellucid.papers.baselines.inputs import Input
 from pellucid.papers.baselines.networks import Encoder, FrozenNetwork, TunedNetwork
-from pellucid.papers.baselines.vectors import Describer, Estimator, Scorer, VectorClassifier
+from pellucid.papers.baselines.vectors import Estimator, Featurizer, Scorer, VectorClassifier
 from pellucid.runtime.disk_array import DiskArray
 from pellucid.runtime.runner import Runner, all_usable
 from pellucid.validation.calibration import calibrate
 from pellucid.validation.folds import Fold, validation_fold
+from pellucid.validation.metrics import Predictions
 
 # The contour paper's schedule.
-FIRST_RATE, LEAST_RATE, PLATEAU_EPOCHS = 1e-4, 1e-7, 3
+FIRST_RATE = 1e-4
+LEAST_RATE = 1e-7
+PLATEAU_EPOCHS = 3
 _PATIENCE = 10
 _PIXELS_PER_BATCH = 16 * 224**2
 
 
 def plateau_rate(accuracies: list[float]) -> float:
     """Halved for every three epochs in a row in which validation accuracy has not improved."""
-    rate, best, waited = FIRST_RATE, -1.0, 0
+    rate = FIRST_RATE
+    best = -1.0
+    waited = 0
     for accuracy in accuracies:
         best, waited = (accuracy, 0) if accuracy > best else (best, waited + 1)
         if waited == PLATEAU_EPOCHS:
-            rate, waited = max(rate / 2, LEAST_RATE), 0
+            rate = max(rate / 2, LEAST_RATE)
+            waited = 0
     return rate
 
 
@@ -72,25 +79,27 @@ class EndToEndLearner:
     def fit(self, cohort: Cohort, runner: Runner) -> VectorClassifier:
         fitted, held = fold = validation_fold(cohort, self.seed)
         start = FrozenNetwork(self.backbone, self.source, self.inflated)
-        describer: Describer = start
+        featurizer: Featurizer = start
         features = _pooled(start, cohort, runner)
-        layer, inherited_seconds = _probe(features[fitted], cohort.take(fitted)), 0.0
+        layer = _probe(features[fitted], cohort.take(fitted))
+        inherited_seconds = 0.0
         if self.epochs:
             run = f"{self.backbone} {self.inflated} {self.epochs} {self.seed} {cohort.targets.tolist()} {held.tolist()}"
             name = hashlib.sha256(run.encode() + features.tobytes()).hexdigest()[:32]
-            checkpoints, whole = Checkpoints(runner.work_folder, name), nn.ModuleList([start.encoder, layer])
+            checkpoints = Checkpoints(runner.work_folder, name)
+            whole = nn.ModuleList([start.encoder, layer])
             if not (inherited_seconds := checkpoints.take_over(whole)):
                 started = time.perf_counter()
                 self._tune(start.encoder, layer, cohort, fold, checkpoints, runner)
                 checkpoints.finish(whole, time.perf_counter() - started)
-            describer = TunedNetwork(start.encoder, self.source)
-            features = _pooled(describer, cohort, runner)
+            featurizer = TunedNetwork(start.encoder, self.source)
+            features = _pooled(featurizer, cohort, runner)
             whole.cpu().zero_grad()
         scorer: Scorer = _OwnLayer(layer.weight.detach().numpy(), layer.bias.detach().numpy())
         if self.estimator is not None:
             scorer = self.estimator(features[fitted], cohort.take(fitted), self.seed)
         calibration, rule = calibrate(scorer(features[held]), cohort.targets[held], cohort.classes, self.sensitivity)
-        return VectorClassifier(describer, scorer, calibration, rule, inherited_seconds)
+        return VectorClassifier(featurizer, scorer, calibration, rule, inherited_seconds)
 
     def _tune(
         self, encoder: Encoder, layer: nn.Linear, cohort: Cohort, fold: Fold, checkpoints: Checkpoints, runner: Runner
@@ -100,11 +109,16 @@ class EndToEndLearner:
             stacks.extend(stack[None])
         tuning = _Tuning(encoder, layer, stacks, cohort, fold, resolve_device(runner.device))
         epochs = Epochs("black box", self.epochs, _PATIENCE, self.seed)
+        start = weights_of(tuning.whole)
+        start_auc = tuning.held_out_auc()
         epochs.run(tuning.epoch, tuning.whole, tuning.optimiser, checkpoints, runner)
+        # On few cases, a short schedule can undo the probe that it starts from.
+        if tuning.held_out_auc() < start_auc:
+            load_weights(tuning.whole, start)
 
 
-def _pooled(describer: Describer, cohort: Cohort, runner: Runner) -> np.ndarray:
-    return averaged(np.stack(list(all_usable(describer.describe(cohort.cases, runner)))))
+def _pooled(featurizer: Featurizer, cohort: Cohort, runner: Runner) -> np.ndarray:
+    return averaged(np.stack(list(all_usable(featurizer.describe(cohort.cases, runner)))))
 
 
 @torch.no_grad()
@@ -124,7 +138,10 @@ class _Tuning:
     def __init__(
         self, encoder: Encoder, layer: nn.Linear, stacks: DiskArray, cohort: Cohort, fold: Fold, device: torch.device
     ) -> None:
-        self.encoder, self.layer, self.stacks, self.targets = encoder, layer, stacks, cohort.targets
+        self.encoder = encoder
+        self.layer = layer
+        self.stacks = stacks
+        self.targets = cohort.targets
         self.fitted, self.held = fold
         self.device = device
         self.batch = min(16, max(2, _PIXELS_PER_BATCH // math.prod(stacks.blank.shape[1:4])))
@@ -136,6 +153,11 @@ class _Tuning:
         with mixed_precision(self.device) if torch.is_grad_enabled() else nullcontext():
             features: Tensor = self.encoder(stacks)
         return features.float().mean(1)
+
+    @torch.no_grad()
+    def held_out_auc(self) -> float:
+        scores = [self.layer(self._features(rows)) for rows in batches(self.held, self.batch, shuffled=False)]
+        return Predictions.of_scores(torch.cat(scores).cpu().numpy(), self.targets[self.held]).auc
 
     def epoch(self, history: list[Record]) -> Record:
         self.optimiser.param_groups[0]["lr"] = plateau_rate([record["accuracy"] for record in history])
@@ -149,10 +171,8 @@ class _Tuning:
             total += loss.item() * len(rows)
         with torch.no_grad():
             parts = batches(self.held, self.batch, shuffled=False)
-            scores, truth = (
-                torch.cat([self.layer(self._features(rows)) for rows in parts]).cpu(),
-                torch.tensor(self.targets[self.held]),
-            )
+            scores = torch.cat([self.layer(self._features(rows)) for rows in parts]).cpu()
+            truth = torch.tensor(self.targets[self.held])
         return {
             "classification": total / len(self.fitted),
             "validation": functional.cross_entropy(scores, truth).item(),

@@ -11,7 +11,7 @@ from pellucid.core.cases import Case, Cohort, Failure
 from pellucid.core.decision import DecisionRule
 from pellucid.core.explanation import Evidence, Explanation
 from pellucid.core.variables import Variable
-from pellucid.runtime.runner import Measurement, Runner, all_usable
+from pellucid.runtime.runner import Features, Runner, all_usable
 from pellucid.validation.calibration import Calibration, calibrate
 from pellucid.validation.folds import grouped_folds
 
@@ -24,31 +24,29 @@ Estimator = Callable[[np.ndarray, Cohort, int], Scorer]
 """From descriptions, their cohort and a seed to a fitted scorer."""
 
 
-class Describer(Protocol):
+class Featurizer(Protocol):
     def describe(self, cases: Sequence[Case], runner: Runner) -> Iterator[np.ndarray | Failure]: ...
 
 
-def values_of(outcomes: Iterator[Measurement | Failure]) -> Iterator[np.ndarray | Failure]:
-    return (
-        outcome if isinstance(outcome, Failure) else np.nan_to_num(outcome.arrays["values"]) for outcome in outcomes
-    )
+def values_of(results: Iterator[Features | Failure]) -> Iterator[np.ndarray | Failure]:
+    return (result if isinstance(result, Failure) else np.nan_to_num(result.arrays["values"]) for result in results)
 
 
 @dataclass(frozen=True, eq=False)
 class VectorClassifier:
-    describer: Describer
+    featurizer: Featurizer
     scorer: Scorer
     calibration: Calibration
     rule: DecisionRule
     inherited_seconds: float = 0.0  # what an earlier fit spent on the network that this one took over
 
     def predict(self, cases: Sequence[Case], runner: Runner) -> Iterator[Explanation | Failure]:
-        outcomes = list(self.describer.describe(cases, runner))
-        usable = [outcome for outcome in outcomes if not isinstance(outcome, Failure)]
+        results = list(self.featurizer.describe(cases, runner))
+        usable = [result for result in results if not isinstance(result, Failure)]
         scores = iter(self.calibration.apply(self.scorer(np.stack(usable))) if usable else ())
-        for case, outcome in zip(cases, outcomes, strict=True):
-            if isinstance(outcome, Failure):
-                yield outcome
+        for case, result in zip(cases, results, strict=True):
+            if isinstance(result, Failure):
+                yield result
             else:
                 whole = Evidence(_WHOLE, 1.0, tuple(next(scores).tolist()))
                 yield Explanation(case.id, self.rule, (0.0,) * len(self.rule.classes), (whole,))
@@ -56,7 +54,7 @@ class VectorClassifier:
 
 @dataclass(frozen=True)
 class VectorLearner:
-    describer: Describer
+    featurizer: Featurizer
     estimator: Estimator
     black_box: bool
     seed: int = 0
@@ -64,16 +62,16 @@ class VectorLearner:
 
     def prepare(self, cohort: Cohort, runner: Runner) -> None:
         if runner.cache is not None:
-            deque(self.describer.describe(cohort.cases, runner), maxlen=0)
+            deque(self.featurizer.describe(cohort.cases, runner), maxlen=0)
 
     def fit(self, cohort: Cohort, runner: Runner) -> VectorClassifier:
         """Calibrated and thresholded as our own models are, so that only the model differs."""
-        described = np.stack(list(all_usable(self.describer.describe(cohort.cases, runner))))
+        described = np.stack(list(all_usable(self.featurizer.describe(cohort.cases, runner))))
         out_of_fold = np.zeros((len(cohort), len(cohort.classes)))
         for fitted, held in grouped_folds(cohort, _INNER_FOLDS, self.seed):
             out_of_fold[held] = self.estimator(described[fitted], cohort.take(fitted), self.seed)(described[held])
         calibration, rule = calibrate(out_of_fold, cohort.targets, cohort.classes, self.sensitivity)
-        return VectorClassifier(self.describer, self.estimator(described, cohort, self.seed), calibration, rule)
+        return VectorClassifier(self.featurizer, self.estimator(described, cohort, self.seed), calibration, rule)
 
 
 def held_bytes(model: Any, counted: dict[int, Any] | None = None) -> int:

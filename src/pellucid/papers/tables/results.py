@@ -67,10 +67,8 @@ def table_row(cell: GridCell, store: RunStore, reasons: Mapping[Run, str]) -> tu
         if first.data not in store.cohorts:
             why.append("The data is absent.")
         return (*cell.place.values(), None, None, cell.paper, 0, "", ": ".join(["not run", *why[:1]]))
-    mean, deviation = (
-        float(np.mean(figures)) if figures else None,
-        float(np.std(figures)) if len(figures) > 1 else None,
-    )
+    mean = float(np.mean(figures)) if figures else None
+    deviation = float(np.std(figures)) if len(figures) > 1 else None
     return (
         *cell.place.values(),
         mean,

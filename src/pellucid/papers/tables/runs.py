@@ -7,8 +7,12 @@ from typing import Any, Protocol, cast
 
 import numpy as np
 
+from pellucid.anatomy.catalogue import OTHER, anatomy_named
 from pellucid.core.cases import Cohort, Split
 from pellucid.core.errors import UsageError
+from pellucid.evidence.concepts.source import Concepts
+from pellucid.evidence.domain import Domain
+from pellucid.evidence.registry import Request
 from pellucid.model.planning import plan_model
 from pellucid.papers.baselines.catalogue import Baselines
 from pellucid.runtime.runner import Runner, all_usable
@@ -16,12 +20,15 @@ from pellucid.settings.parsers import grid_size
 from pellucid.settings.training import Training
 from pellucid.validation.crossing import Learner, Predictor
 from pellucid.validation.folds import grouped_folds
-from pellucid.validation.metrics import Outcomes, measure
+from pellucid.validation.metrics import Predictions, measure
 
 Result = Mapping[str, Any]
 _MASKING = {"raw": "none", "segmenter": "segmenter", "manual": "given"}
 _LOSSES = {"u": "uniqueness", "m": "mapping", "c": "coherence"}
 _TEST_SHARE = 10
+# The papers' own data. Their tables count decisions alone, so no image is checked.
+_SKIN = Domain(anatomy_named("skin"))
+_WHOLE_SCANS = Domain(OTHER)
 
 
 class Run(Protocol):
@@ -35,7 +42,7 @@ class Run(Protocol):
 
 
 def _scores(classifier: Predictor, cohort: Cohort, runner: Runner) -> dict[str, Any]:
-    figures = measure(Outcomes.of(list(all_usable(classifier.predict(cohort.cases, runner))), cohort.targets))
+    figures = measure(Predictions.of(list(all_usable(classifier.predict(cohort.cases, runner))), cohort.targets))
     return {name: None if np.isnan(value) else float(value) for name, value in figures.items()}
 
 
@@ -60,14 +67,13 @@ class SkinRun:
         return f"up to {'/'.join(map(str, self.epochs))} epochs" + ("" if self.epochs[1] else ", frozen backbone")
 
     def execute(self, cohort: Cohort, runner: Runner) -> Result:
-        from pellucid.evidence.concepts.photos.source import PhotoConcepts
         from pellucid.papers.tables.concept_measures import paper_measures
 
         if self.input == "manual" and not all(case.mask for case in cohort.cases):
             raise UsageError("Derm7pt has no manual masks. Give your own with --masks.")
         off = {name: 0.0 for letter, name in _LOSSES.items() if letter not in (self.losses or "")}
         ours = Training(
-            method="concepts",
+            evidence=("concepts",),
             preset="paper",
             seed=self.seed,
             backbone=(self.backbone,),
@@ -76,21 +82,24 @@ class SkinRun:
             losses={"coherence": self.gamma, **off},
             word_vectors=self.word_vectors,
         )
-        training, test = cohort.where(Split.TRAIN, Split.VALIDATION), cohort.where(Split.TEST)
+        training = cohort.where(Split.TRAIN, Split.VALIDATION)
+        test = cohort.where(Split.TEST)
         if self.losses is None:
             return _scores(
                 _at_even_odds(
-                    Baselines(ours, photographs=True, epochs=self.baseline_epochs).named("cnn").fit(training, runner)
+                    Baselines(ours, _SKIN, photographs=True, epochs=self.baseline_epochs)
+                    .named("cnn")
+                    .fit(training, runner)
                 ),
                 test,
                 runner,
             )
-        classifier = plan_model(ours, training, photographs=True).fit(training, runner)
+        classifier = plan_model(Request(ours, training, _SKIN.anatomy, pictures=True), _SKIN).fit(training, runner)
         validation = _scores(classifier, cohort.where(Split.VALIDATION), runner)
         return {
             **_scores(classifier, test, runner),
             "validation_accuracy": validation["accuracy"],
-            **paper_measures(cast(PhotoConcepts, classifier.sources[0]), cohort.where(Split.TRAIN), test, runner),
+            **paper_measures(cast(Concepts, classifier.sources[0]), cohort.where(Split.TRAIN), test, runner),
         }
 
 
@@ -113,13 +122,14 @@ class ScanRun:
 
     def execute(self, cohort: Cohort, runner: Runner) -> Result:
         """On the sheet's own test rows or else, as in the paper, on a tenth of the patients."""
-        training, test = cohort.where(Split.TRAIN, Split.VALIDATION, None), cohort.where(Split.TEST)
+        training = cohort.where(Split.TRAIN, Split.VALIDATION, None)
+        test = cohort.where(Split.TEST)
         if not test.cases:
             training, test = map(cohort.take, grouped_folds(cohort, _TEST_SHARE, self.seed)[0])
         head = "tree" if self.column == "hc1-tree" else "linear"
         size = grid_size(self.size)
-        ours = Training(method="contours", preset="paper", size=size, seed=self.seed, head=head)
-        learner: Learner[Predictor] = plan_model(ours, training, photographs=False)
+        ours = Training(evidence=("contours",), preset="paper", size=size, seed=self.seed, head=head)
+        learner: Learner[Predictor] = plan_model(Request(ours, training, OTHER, pictures=False), _WHOLE_SCANS)
         if not self.column.startswith("hc1"):
-            learner = Baselines(ours, False, size, self.baseline_epochs).named(self.column)
+            learner = Baselines(ours, _WHOLE_SCANS, False, size, self.baseline_epochs).named(self.column)
         return _scores(learner.fit(training, runner), test, runner)

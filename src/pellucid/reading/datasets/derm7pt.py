@@ -50,7 +50,7 @@ def read_derm7pt(folder: Path, options: ReadOptions) -> Cohort | None:
     with decoding(sheet, "Derm7pt's sheet"):
         splits = {int(line): split for split, file in indexes.items() for line in file.read_text().split()[1:]}
         cases = [
-            Case(
+            Case.of_file(
                 id=bare_name(Path(record["derm"])),
                 path=finder.find(record["derm"]),
                 label=_label(folded(record["diagnosis"])),

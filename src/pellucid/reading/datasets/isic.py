@@ -69,7 +69,7 @@ def read_isic(folder: Path, options: ReadOptions) -> Cohort | None:
     splits |= {name: split for name, path in images.items() if (split := _split(path.parent.relative_to(root)))}
     listed = sorted(records.keys() | images.keys())
     cases = tuple(
-        Case(
+        Case.of_file(
             id=name,
             path=images.get(name, root / f"{name}.jpg"),
             label=_label(records[name]),

@@ -19,7 +19,8 @@ def read_mosmed(folder: Path, options: ReadOptions) -> Cohort | None:
     root = next((root for root in (folder, folder / "COVID19_1110") if _is_mosmed(root)), None)
     if root is None:
         return None
-    registry, finder = root / "dataset_registry.xlsx", PathFinder(root)
+    registry = root / "dataset_registry.xlsx"
+    finder = PathFinder(root)
     if registry.is_file():
         cells = read_cells(registry, {"study_file", "category"}.issubset, "Use MosMedData's own registry.")
         cases = (_case(finder.find(row["study_file"].lstrip("/")), row["category"]) for row in cells.records())
@@ -39,7 +40,7 @@ def read_mosmed(folder: Path, options: ReadOptions) -> Cohort | None:
 
 
 def _case(path: Path, grade: str) -> Case:
-    return Case(bare_name(path), path, grade, columns={"grade": grade})
+    return Case.of_file(bare_name(path), path, label=grade, columns={"grade": grade})
 
 
 def _is_mosmed(root: Path) -> bool:

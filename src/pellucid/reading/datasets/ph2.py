@@ -22,9 +22,11 @@ def read_ph2(folder: Path, options: ReadOptions) -> Cohort | None:
     root = next((root for root in (folder, folder / "PH2Dataset") if (root / _IMAGES).is_dir()), None)
     if root is None:
         return None
-    text, workbook = root / "PH2_dataset.txt", root / "PH2_dataset.xlsx"
+    text = root / "PH2_dataset.txt"
+    workbook = root / "PH2_dataset.xlsx"
     sheet = workbook if workbook.is_file() and not text.is_file() else text
-    cells, finder = _lesion_rows(sheet), PathFinder(root / _IMAGES)
+    cells = _lesion_rows(sheet)
+    finder = PathFinder(root / _IMAGES)
     with decoding(sheet, "PH2's table"):
         cases = tuple(_case(record, finder, options.paper_split) for record in cells.records())
     # No case is known to have either kind of streak, so those two can be learnt only beside Derm7pt.
@@ -46,7 +48,7 @@ def _name(record: dict[str, str]) -> str:
 
 def _case(record: dict[str, str], finder: PathFinder, paper_split: bool) -> Case:
     name = _name(record)
-    return Case(
+    return Case.of_file(
         id=name,
         path=finder.find(f"{name}/{name}_Dermoscopic_Image/{name}.bmp"),
         label="melanoma" if record.get("Clinical Diagnosis") == "2" or record.get("Melanoma") else "nevus",

@@ -61,7 +61,8 @@ class Tags:
     def __init__(self, header: pydicom.Dataset, index: int, path: Path) -> None:
         own = header.get("PerFrameFunctionalGroupsSequence") or []
         self._groups = [*([own[index]] if index < len(own) else []), *header.get("SharedFunctionalGroupsSequence", [])]
-        self._header, self._path = header, path
+        self._header = header
+        self._path = path
 
     def value(self, keyword: str, sequence: str) -> Any:
         holders = [*(item for group in self._groups for item in group.get(sequence, [])), self._header]
@@ -133,7 +134,8 @@ def _series(header: pydicom.Dataset, tags: Tags, kind: str) -> Series:
 
 
 def _frame(path: Path, index: int, header: pydicom.Dataset, series: Series) -> Frame:
-    tags, transformation = Tags(header, index, path), "PixelValueTransformationSequence"
+    tags = Tags(header, index, path)
+    transformation = "PixelValueTransformationSequence"
     slope, intercept = (tags.numbers(keyword, transformation, 1) for keyword in ("RescaleSlope", "RescaleIntercept"))
     if slope == 0:
         raise InputError(f"{path}: its RescaleSlope is 0. Export the series again.")

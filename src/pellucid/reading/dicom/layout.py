@@ -38,13 +38,15 @@ def lay_out(frames: list[Frame], source: Path) -> Layout:
         raise InputError(f"{first.path}: its ImageOrientationPatient is not valid. Export the series again.")
     positions = np.array([np.zeros(3) if frame.position is None else frame.position for frame in frames])
     order = np.argsort(positions @ normal, kind="stable")
-    frames, positions = [frames[at] for at in order], positions[order]
+    frames = [frames[at] for at in order]
+    positions = positions[order]
     heights = (positions - positions[0]) @ normal
     _refuse_gaps(np.diff(heights), frames, source)
     if not spacings:
         return Layout(frames, None)
     affine = np.eye(4)
-    affine[:3, 1], affine[:3, 2] = orientation[3:] * spacings[0][0], orientation[:3] * spacings[0][1]
+    affine[:3, 1] = orientation[3:] * spacings[0][0]
+    affine[:3, 2] = orientation[:3] * spacings[0][1]
     affine[:3, 3] = positions[0]
     if len(frames) == 1:
         affine[:3, 0] = normal * (first.thickness or spacings[0][0])
@@ -73,7 +75,8 @@ def _refuse_gaps(gaps: np.ndarray, frames: list[Frame], source: Path) -> None:
             frame.path.name + (f" (frame {frame.index + 1})" if frame.index else "") for frame in frames[at : at + 2]
         )
 
-    for at in np.flatnonzero(gaps < _SAME_PLACE_MM).tolist():
+    if (gaps < _SAME_PLACE_MM).any():
+        at = int(np.argmax(gaps < _SAME_PLACE_MM))
         raise InputError(
             f"{source}: a slice is duplicated: {between(at)} are 0 mm apart. Remove the copy, or give "
             "one phase of the scan."

@@ -7,7 +7,8 @@ from pydicom.uid import JPEGLossless, JPEGLosslessSV1
 
 PLUGIN = "pellucid"
 SYNTAXES = (JPEGLossless, JPEGLosslessSV1)
-_START_OF_FRAME, _END = b"\xff\xc3", b"\xff\xd9"
+_START_OF_FRAME = b"\xff\xc3"
+_END = b"\xff\xd9"
 
 
 def is_available(syntax: str) -> bool:

@@ -81,7 +81,8 @@ def _refuse_other_scan(file: pydicom.Dataset, geometry: Geometry, path: Path) ->
         ("images", {item.get("ReferencedSOPInstanceUID") for item in images}, {at.uid for at in geometry.sources}),
     )
     for what, theirs, ours in comparisons:
-        theirs, ours = set(filter(None, theirs)), set(filter(None, ours))
+        theirs = set(filter(None, theirs))
+        ours = set(filter(None, ours))
         if theirs and ours and not theirs & ours:
             raise InputError(
                 f"{path}: it outlines another scan: it refers to the {what} {min(theirs)}, and this scan has "

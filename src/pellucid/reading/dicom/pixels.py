@@ -41,12 +41,14 @@ def read_voxels(frames: list[Frame], is_ct: bool, jobs: int) -> np.ndarray:
     """Real values with dense as bright, and padding as air in CT and as the darkest value in anything else."""
     stack = SliceStack((len(frames), *frames[0].series.size))
     paddings: dict[int, np.ndarray] = {}
-    low, high = np.inf, -np.inf
+    low = np.inf
+    high = -np.inf
     for at, (frame, values, padded) in enumerate(_decoded(frames, is_ct, jobs)):
         if is_ct:
             values = np.maximum(values if padded is None else np.where(padded, AIR_FLOOR, values), AIR_FLOOR)
         elif (real := values if padded is None else values[~padded]).size:
-            low, high = min(low, real.min().item()), max(high, real.max().item())
+            low = min(low, real.min().item())
+            high = max(high, real.max().item())
         if padded is not None and not is_ct:
             paddings[at] = padded
         stack.add(values[None], frame.path)
@@ -66,7 +68,8 @@ def _decoded(frames: list[Frame], is_ct: bool, jobs: int) -> Iterator[tuple[Fram
     for group, (file, pixels) in zip(by_file, opened, strict=True):
         for frame in group:
             with decoding(frame.path, "DICOM"):
-                stored, ends = pixels[frame.index], _padding_range(file, pixels.dtype)
+                stored = pixels[frame.index]
+                ends = _padding_range(file, pixels.dtype)
                 values = _real_values(stored, file, frame.rescale)
                 if is_ct and ends is not None and ends[0] == ends[1]:
                     # Some writers name a value that real tissue has too.
@@ -94,7 +97,8 @@ def _real_values(stored: np.ndarray, file: pydicom.Dataset, rescale: tuple[float
 
 def _padding_range(file: pydicom.Dataset, dtype: np.dtype) -> np.ndarray | None:
     """The lowest and highest stored values that mean "outside the image", by PS3.3 C.7.5.1.1.2."""
-    value, limit = file.get("PixelPaddingValue"), file.get("PixelPaddingRangeLimit")
+    value = file.get("PixelPaddingValue")
+    limit = file.get("PixelPaddingRangeLimit")
     if not isinstance(value, int):
         return None
     # Writers disagree on the sign, so both take the pixels' own type.

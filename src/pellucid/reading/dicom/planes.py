@@ -31,7 +31,8 @@ class Canvas:
         self.from_patient = from_patient[order]
         self.shape = tuple(file.shape[at] for at in order[:3])
         self.step = float(steps[axis])  # millimetres
-        self._from_volume, self._volume_shape = file.from_volume[order], volume.voxels.shape
+        self._from_volume = file.from_volume[order]
+        self._volume_shape = volume.voxels.shape
         # Where uneven slices were resampled, each new slice takes the outlines of its nearest source image.
         places = [source.position for source in geometry.sources if source.position] if axis == 0 else []
         self._heights = moved(self.from_patient, np.array(places))[:, 0] if places else np.arange(self.shape[0])

@@ -26,7 +26,8 @@ def read_segments(file: pydicom.Dataset, volume: Volume, path: Path) -> list[Par
     owners = [tags.value("ReferencedSegmentNumber", "SegmentIdentificationSequence") for tags in frames]
     parts = []
     for segment in file.SegmentSequence:
-        number, name = int(segment.SegmentNumber), str(segment.get("SegmentLabel") or "").strip()
+        number = int(segment.SegmentNumber)
+        name = str(segment.get("SegmentLabel") or "").strip()
         if is_label_map and (number in (0, file.get("PixelPaddingValue")) or name.casefold() == "background"):
             continue
         own = {index: tags for index, tags in enumerate(frames) if is_label_map or owners[index] == number}
@@ -97,6 +98,7 @@ def _affine(tags: Tags, path: Path) -> np.ndarray:
     if position is None or orientation is None or spacing is None:
         raise InputError(f"{path}: its frames have no place in the patient. Export it as a label map on the scan.")
     affine = np.eye(4)
-    across, down = orientation[:3], orientation[3:]
+    across = orientation[:3]
+    down = orientation[3:]
     affine[:3] = np.column_stack([np.cross(across, down), down * spacing[0], across * spacing[1], position])
     return affine

@@ -42,7 +42,8 @@ def families(frames: list[Frame]) -> list[Stack]:
 
 
 def are_akin(first: Frame, second: Frame) -> bool:
-    one, other = first.series, second.series
+    one = first.series
+    other = second.series
     if (one.size, one.is_scout) != (other.size, other.is_scout):
         return False
     if one.uid != other.uid and (one.modality, one.kernel, first.patient_key) != (
@@ -70,8 +71,10 @@ def lies_in_line(frames: Stack) -> bool:
     """At three or more places along one line, as no cases of different patients do."""
     if not _are_placed(frames) or len(np.unique(heights(frames).round(2))) < FEWEST_SLICES:
         return False
-    along, positions = heights(frames), np.array([frame.position for frame in frames])
-    low, high = along.argmin(), along.argmax()
+    along = heights(frames)
+    positions = np.array([frame.position for frame in frames])
+    low = along.argmin()
+    high = along.argmax()
     line = positions[low] + np.outer((along - along[low]) / np.ptp(along), positions[high] - positions[low])
     return bool(np.abs(positions - line).max() < 0.5)
 
@@ -110,7 +113,8 @@ def _phases(stack: Stack) -> list[Stack]:
 
 def _possible_passes(stack: Stack) -> Iterator[list[Stack]]:
     along = heights(stack)
-    gaps, is_even = np.diff(np.sort(along)), _is_even(along)
+    gaps = np.diff(np.sort(along))
+    is_even = _is_even(along)
     if is_even and 0 < (stack[0].thickness or 0) <= 1.1 * gaps.min():
         return  # slices that abut are one volume, even where MRI took the odd ones first
     for tag in range(len(stack[0].phase)):

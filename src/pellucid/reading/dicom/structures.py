@@ -108,7 +108,8 @@ def _filled(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
     OpenCV's fill adds every pixel that an edge touches, and scikit-image's tests each pixel against each edge.
     """
-    start, end = points, np.roll(points, -1, axis=0)
+    start = points
+    end = np.roll(points, -1, axis=0)
     first, last = np.ceil(np.sort([start[:, 0], end[:, 0]], axis=0)).clip(0, shape[0]).astype(np.int64)
     counts = last - first
     edges = np.repeat(np.arange(len(points)), counts)

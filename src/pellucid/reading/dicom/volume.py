@@ -45,8 +45,10 @@ def read_dicom(source: Path, wanted: str | None, jobs: int) -> Grid:
         _refuse_other_kind(next(filter(is_dicom, files)), source)
     _refuse_stray_slices(files, {frame.path for frame in frames})
     layout = lay_out(choose_series(frames, wanted, source), source)
-    frames, first = layout.frames, layout.frames[0]
-    series, stated = first.series, _stated(frames)
+    frames = layout.frames
+    first = layout.frames[0]
+    series = first.series
+    stated = _stated(frames)
     if series.is_colour:
         raise InputError(f"{first.path}: it is a colour picture, and a scan is needed. Give a grey series.")
     check_shape(source, (len(frames), *series.size))
@@ -100,7 +102,8 @@ def _stated(frames: list[Frame]) -> Stated | None:
     if any(rescaled) and not all(rescaled):
         unscaled = frames[rescaled.index(False)].path
         raise InputError(f"{unscaled}: it lacks the rescale values that other slices have. Export it again.")
-    modality, units = frames[0].series.modality, frames[0].rescale_type.upper()
+    modality = frames[0].series.modality
+    units = frames[0].rescale_type.upper()
     if modality in ("MR", "PT", "NM"):
         return Stated(Intensity.ARBITRARY, f"modality {modality}")
     if modality != "CT" or units == "US":  # "unspecified", which ITK writes whatever the values are

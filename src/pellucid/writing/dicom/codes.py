@@ -13,6 +13,14 @@ RESEARCH = "Research result, not for clinical use"
 SCHEME = "99PELLUCID"
 _LONGEST_TEXT = 64
 # By a measurement's name: the quantity, and how it is derived.
+# By a region's name, whether an anatomy gave it or --rois.
+_ORGANS = {
+    "lungs": codes.SCT.Lung,
+    "liver": codes.SCT.Liver,
+    "kidney": codes.SCT.Kidney,
+    "heart": codes.SCT.Heart,
+    "brain": codes.SCT.Brain,
+}
 _MEASUREMENTS = {
     "volume": (codes.SCT.Volume, None),
     "area": (codes.SCT.Area, None),
@@ -76,8 +84,8 @@ def unit_code(unit: str) -> Code:
 
 def region_terms(variable_region: str) -> tuple[Code, Code]:
     """The category and the type of a region."""
-    if variable_region == "lungs":
-        return codes.SCT.AnatomicalStructure, codes.SCT.Lung
+    if organ := _ORGANS.get(folded(variable_region)):
+        return codes.SCT.AnatomicalStructure, organ
     if variable_region == "lesion":
         return codes.SCT.MorphologicallyAbnormalStructure, codes.SCT.Lesion
     return codes.SCT.AnatomicalStructure, term(variable_region or "region")

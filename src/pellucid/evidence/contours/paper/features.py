@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from pellucid.anatomy.forms import Scale
+from pellucid.anatomy.grey import grey_window, to_grey
+from pellucid.anatomy.outlines import borders
+from pellucid.anatomy.scan_picture import MOST_DRAWN, slices_to_draw
 from pellucid.core.drawings import Drawing
 from pellucid.core.images import Intensity, Volume
 from pellucid.core.variables import Variable
-from pellucid.evidence.contours.features import CAPTION, over_slices, shares_of
 from pellucid.evidence.contours.paper.catalogue import STATISTICS, catalogue_for
 from pellucid.evidence.contours.paper.filters import SOURCES, planes_and_cuts
 from pellucid.evidence.contours.paper.kernel import trace_filters
-from pellucid.evidence.scans.forms import Scale
-from pellucid.evidence.scans.grey import grey_window, to_grey
-from pellucid.evidence.scans.outlines import borders
-from pellucid.evidence.scans.pictures import MOST_DRAWN, slices_to_draw
+from pellucid.evidence.contours.preset import CAPTION, over_slices, shares_of
 from pellucid.settings.parsers import Size
 
 
@@ -37,7 +37,8 @@ def grey_slices(volume: Volume, size: Size | None) -> tuple[int, Callable[[int],
 
     def make(index: int) -> np.ndarray:
         place = min(max((index + 0.5) * len(voxels) / depth - 0.5, 0), len(voxels) - 1)
-        below, beyond = int(place), place % 1
+        below = int(place)
+        beyond = place % 1
         grey = resized(below)
         return cv2.convertScaleAbs(grey * (1 - beyond) + resized(below + 1) * beyond if beyond > 1e-9 else grey)
 
@@ -67,7 +68,8 @@ class PaperFeatures:
     ) -> list[Drawing]:
         """On the scan's own grid, whatever size it was read at."""
         depth, grey = grey_slices(volume, self.size)
-        by_slice, own_depth = over_slices(lambda index: slice_features(grey(index)), depth, jobs), len(volume.voxels)
+        by_slice = over_slices(lambda index: slice_features(grey(index)), depth, jobs)
+        own_depth = len(volume.voxels)
         nearest_own = ((np.arange(depth) + 0.5) * own_depth / depth).astype(int)
         shares = [np.bincount(nearest_own, shares_of(by_slice[:, at], np.ones(depth)), own_depth) for at in columns]
         contours: list[dict[int, list[np.ndarray]]] = [{} for _ in columns]
@@ -84,7 +86,8 @@ class PaperFeatures:
 
 
 def _deciding(found: list[np.ndarray], statistic: int) -> list[np.ndarray]:
-    name, family = STATISTICS[statistic].name, STATISTICS[statistic].family
+    name = STATISTICS[statistic].name
+    family = STATISTICS[statistic].family
     if family is None or not found or not name.endswith(("_max", "_min")):
         return found
     return [(max if name.endswith("_max") else min)(found, key=family.of_contour)]

@@ -22,7 +22,10 @@ def _add(tally: Tally, value: float) -> Tally:
 # Without NaN to allow for, a maximum is one instruction.
 @compiled(fastmath={"nnan", "nsz"})
 def _contour_features(space: Workspace, features: np.ndarray) -> None:
-    codes, openings, jumps, stride = space.codes, space.openings, space.jumps, space.stride
+    codes = space.codes
+    openings = space.openings
+    jumps = space.jumps
+    stride = space.stride
     perimeter = area = vertices = centre = irregularity = (0.0, 0.0, 0.0, 1e300)
     count = 0
     for start in find_starts(space):
@@ -53,6 +56,7 @@ def trace_filters(planes: np.ndarray, sources: np.ndarray, cuts: np.ndarray) -> 
     features = np.zeros((len(cuts), FEATURES_PER_FILTER))
     for number in range(len(cuts)):
         white = threshold_into(space, planes[sources[number]], cuts[number]) / (height * width)
-        features[number, 0], features[number, 1] = white, white - white * white
+        features[number, 0] = white
+        features[number, 1] = white - white * white
         _contour_features(space, features[number, 2:])
     return features

@@ -3,9 +3,9 @@
 from functools import cache
 from typing import NamedTuple
 
+from pellucid.anatomy.forms import Scale
 from pellucid.core.images import Intensity
 from pellucid.core.variables import Variable
-from pellucid.evidence.scans.forms import Scale
 
 _EVERYTHING = -1e9
 # What each step away from a plain reading, such as a tissue's volume, costs a feature in selection.
@@ -114,7 +114,8 @@ def columns_for(intensity: Intensity) -> tuple[Column, ...]:
 def catalogue_for(scale: Scale, one_slice: bool) -> tuple[Variable, ...]:
     features = []
     for number, at, over_slices in columns_for(scale.intensity):
-        entry, quantity = filters_for(scale.intensity)[number], QUANTITIES[at]
+        entry = filters_for(scale.intensity)[number]
+        quantity = QUANTITIES[at]
         summed = quantity.total if over_slices == "total" else None
         meaning, unit = summed or (quantity.meaning, quantity.unit)
         # Pixels are named in the column too, so that a table cannot pass them off as millimetres.
@@ -131,7 +132,7 @@ def catalogue_for(scale: Scale, one_slice: bool) -> tuple[Variable, ...]:
                 meaning=meaning.format(entry.meaning) + ("" if one_slice else f", {over}"),
                 unit=unit.replace("{}", scale.length_unit),
                 is_size=(entry.name, quantity.name, over_slices) == ("region", "area", "max"),
-                plainness=0 if diluted else _LESS_PLAIN**obscurities,
+                priority=0 if diluted else _LESS_PLAIN**obscurities,
                 zero_means="" if entry.name == "region" and quantity.name == "offset" else "none",
             )
         )

@@ -6,18 +6,19 @@ from functools import cache
 
 import numpy as np
 
+from pellucid.anatomy.forms import Scale
+from pellucid.anatomy.outlines import borders, enclosed_pixels, is_hole
+from pellucid.anatomy.scan_picture import MOST_DRAWN, slices_to_draw
 from pellucid.core.drawings import Drawing
 from pellucid.core.images import Intensity, Volume
 from pellucid.core.variables import Variable
-from pellucid.evidence.contours.features import CAPTION, shares_of
+from pellucid.evidence.contours.preset import CAPTION, shares_of
 from pellucid.evidence.contours.tissue.catalogue import QUANTITIES, Column, catalogue_for, columns_for
 from pellucid.evidence.contours.tissue.section import Section
-from pellucid.evidence.scans.forms import Scale
-from pellucid.evidence.scans.outlines import borders, enclosed_pixels, is_hole
-from pellucid.evidence.scans.pictures import MOST_DRAWN, slices_to_draw
 
 _JOINS = ("mean", "max", "total")
-_REGION, _AREA = 0, 0
+_REGION = 0
+_AREA = 0
 _RELATIVE = np.array([quantity.relative for quantity in QUANTITIES])
 _SLIVER = 0.2499  # of the region's widest section
 
@@ -43,9 +44,11 @@ class TissueFeatures:
         self, volume: Volume, region: np.ndarray | None, columns: Sequence[int], jobs: int, every_slice: bool
     ) -> list[Drawing]:
         section = Section(volume, region)
-        depth, first = len(volume.voxels), section.box[0].start
+        depth = len(volume.voxels)
+        first = section.box[0].start
         by_slice = np.pad(section.quantities(jobs), ((first, depth - section.box[0].stop), (0, 0), (0, 0)))
-        counted, weighted = by_slice[:, _REGION, _AREA] > 0, _weighted(by_slice)
+        counted = by_slice[:, _REGION, _AREA] > 0
+        weighted = _weighted(by_slice)
         wanted = [columns_for(volume.intensity)[at] for at in columns]
         shares = [shares_of(_parts(*weighted, column), counted) for column in wanted]
         contours: list[dict[int, list[np.ndarray]]] = [{} for _ in wanted]

@@ -57,7 +57,10 @@ def plane_and_cut(planes: np.ndarray, tracing: Tracing, number: int) -> tuple[np
 @compiled()
 def _quantities(space: Workspace, area: int, region: tuple[float, float, float], result: np.ndarray) -> None:
     """In grid pixels, in the order of `catalogue.QUANTITIES`. Shapes are averaged by their area."""
-    codes, openings, jumps, stride = space.codes, space.openings, space.jumps, space.stride
+    codes = space.codes
+    openings = space.openings
+    jumps = space.jumps
+    stride = space.stride
     region_area, region_x, region_y = region
     pieces = holes = perimeter = enclosed = largest = raggedness = elongation = spread = offset = 0.0
     for start in find_starts(space):
@@ -99,7 +102,9 @@ def trace_region(values: np.ndarray, inside: np.ndarray, tracing: Tracing) -> np
         planes, region = signed_planes(values[index], inside[index], tracing)
         count = sum_x = sum_y = 0
         for y, x in np.ndindex(region.shape):
-            count, sum_x, sum_y = count + region[y, x], sum_x + x * region[y, x], sum_y + y * region[y, x]
+            count = count + region[y, x]
+            sum_x = sum_x + x * region[y, x]
+            sum_y = sum_y + y * region[y, x]
         if count == 0:
             continue
         extent = (float(count), sum_x / count, sum_y / count)

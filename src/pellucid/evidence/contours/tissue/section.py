@@ -5,13 +5,13 @@ from functools import cache
 
 import numpy as np
 
+from pellucid.anatomy.grey import grey_window, to_grey
+from pellucid.anatomy.outlines import bounds
 from pellucid.core.errors import InputError
 from pellucid.core.images import Intensity, Volume
-from pellucid.evidence.contours.features import over_slices
+from pellucid.evidence.contours.preset import over_slices
 from pellucid.evidence.contours.tissue.catalogue import QUANTITIES, filters_for
 from pellucid.evidence.contours.tissue.kernel import Tracing, plane_and_cut, signed_planes, trace_region
-from pellucid.evidence.scans.grey import grey_window, to_grey
-from pellucid.evidence.scans.outlines import bounds
 
 _CT_PITCH_MM = 0.5
 _CT_BLUR_MM = 0.3
@@ -41,11 +41,13 @@ class Section:
         sample = self.voxels[self.inside] if volume.intensity is Intensity.ARBITRARY else self.voxels
         self.window = grey_window(volume.intensity, sample)
         # CT is read on one grid, so that counts compare across scanners; other images on their own.
-        self.pitch, blur = min(pixel), _GREY_BLUR_PIXELS
+        self.pitch = min(pixel)
+        blur = _GREY_BLUR_PIXELS
         surroundings = np.array(_GREY_SURROUNDINGS_PIXELS)
         if volume.intensity is Intensity.HOUNSFIELD:
             self.pitch = _CT_PITCH_MM if volume.spacing else 1.0
-            blur, surroundings = _CT_BLUR_MM / _CT_PITCH_MM, np.array(_CT_SURROUNDINGS_MM) / _CT_PITCH_MM
+            blur = _CT_BLUR_MM / _CT_PITCH_MM
+            surroundings = np.array(_CT_SURROUNDINGS_MM) / _CT_PITCH_MM
         steps = (self.pitch / pixel[0], self.pitch / pixel[1])
         rows, columns = (math.ceil(side / step - 1e-3) for side, step in zip(self.voxels.shape[1:], steps, strict=True))
         if rows * columns > _MOST_GRID_PIXELS:

@@ -19,14 +19,16 @@ def _blur_rows(image: np.ndarray, count: int, step: float, deviation: float) -> 
     weights = np.empty(int(2 * reach) + 2)
     for row in range(count):
         centre = (len(image) - 1) / 2 + (row - (count - 1) / 2) * step
-        first, last = math.ceil(centre - reach), math.floor(centre + reach)
+        first = math.ceil(centre - reach)
+        last = math.floor(centre + reach)
         total = 0.0
         for at in range(first, last + 1):
             weights[at - first] = math.exp(-0.5 * ((at - centre) / deviation) ** 2)
             total += weights[at - first]
         target = result[row]
         for at in range(max(first, 0), min(last + 1, len(image))):
-            weight, source = weights[at - first] / total, image[at]
+            weight = weights[at - first] / total
+            source = image[at]
             for column in range(len(target)):
                 target[column] += weight * source[column]
     return np.ascontiguousarray(result.T)

@@ -1,0 +1,1 @@
+"""What images show. `anatomy.Anatomy` holds for anything, and each folder but `general` adds one organ or lesion."""

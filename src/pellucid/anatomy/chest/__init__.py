@@ -1,0 +1,1 @@
+"""Chests in CT: their lungs, and a radiologist's findings in them."""

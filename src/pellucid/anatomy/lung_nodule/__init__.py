@@ -1,0 +1,1 @@
+"""Nodules and masses that lie in the lung, in CT."""

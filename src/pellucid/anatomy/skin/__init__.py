@@ -1,0 +1,1 @@
+"""Skin lesions under a dermoscope."""

@@ -1,0 +1,96 @@
+"""A skin lesion in a dermoscopic photograph."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from pellucid.anatomy.anatomy import Anatomy, Match
+from pellucid.anatomy.appearance import appearance_of
+from pellucid.anatomy.feature_maps import Backbones, FeatureMaps
+from pellucid.anatomy.forms import Form
+from pellucid.anatomy.skin.closeup import SkinView
+from pellucid.anatomy.skin.encoding import lesion_maps
+from pellucid.anatomy.skin.finding import find_lesion
+from pellucid.anatomy.skin.measurements.catalogue import LONG_AXIS, SCALE_FREE, measure
+from pellucid.anatomy.skin.measurements.marks import Marked
+from pellucid.core.drawings import Drawing
+from pellucid.core.images import Photo
+from pellucid.core.photos import at_working_size, resized
+from pellucid.core.regions import LESION
+from pellucid.core.variables import Variable
+from pellucid.networks.shipped import APPEARANCE_1, DERMOSCOPY_1, FOLDER, Network
+from pellucid.reading.subject import Subject
+
+# Log-odds of dermoscopy, and distances from it.
+_CLEAR = (0.0, 1.8)
+_POSSIBLE = (-1.5, 2.2)
+# Measurements take the places in a head that concepts leave, as even a weak concept tells more.
+_BESIDE_CONCEPTS = 0.005
+# A concept whose name holds one of these is drawn where the network finds that structure. The first match counts.
+_NAMED_BY = {
+    "negative network": ("negative network", "negative pigment network"),
+    "pigment network": ("network",),
+    "globules": ("globule",),
+    "streaks": ("streak", "pseudopod"),
+    "milia-like cysts": ("milia",),
+}
+
+
+@dataclass(frozen=True)
+class Skin(Anatomy):
+    name = "skin"
+    shows = "skin lesions under a dermoscope"
+    photographic = True
+    spans_scales = True
+    readers: ClassVar[Mapping[str, Path]] = {"dermoscopy": Path(__file__).with_name("dermoscopy.pellucid")}
+    backbone = "dermoscopy"
+    structures = ("pigment network", "globules", "streaks", "negative network", "milia-like cysts")
+    segmenter = FOLDER / "deeplab-1.pellucid"
+
+    network: Network = DERMOSCOPY_1
+
+    def match(self, subject: Subject) -> Match:
+        if not isinstance(subject.image, Photo):
+            return Match.NO
+        seen = subject.once(appearance_of, APPEARANCE_1)
+        for match, (odds, distance) in ((Match.CLEAR, _CLEAR), (Match.POSSIBLE, _POSSIBLE)):
+            if seen.dermoscopy >= odds and seen.distance <= distance:
+                return match
+        return Match.NO
+
+    def photo_view(self, subject: Subject) -> SkinView:
+        return SkinView.of(subject, partial(find_lesion, network=self.network))
+
+    def segment(self, subject: Subject) -> np.ndarray | None:
+        pixels = subject.photo.pixels
+        lesion = find_lesion(at_working_size(pixels), self.network)
+        return resized(lesion * np.uint8(255), *pixels.shape[1::-1]) > 127 if lesion.any() else None
+
+    def variables(self, form: Form) -> tuple[Variable, ...]:
+        quantities = (*SCALE_FREE, LONG_AXIS) if form.scale.millimetres else SCALE_FREE
+        return tuple(
+            replace(item.variable(LESION), priority=_BESIDE_CONCEPTS, is_size=item is LONG_AXIS) for item in quantities
+        )
+
+    def measure(self, view: SkinView, jobs: int) -> np.ndarray:
+        return np.array([marked.value for marked in view.once(_marked).values()], float)
+
+    def draw(self, view: SkinView, names: Sequence[str]) -> Mapping[str, Drawing]:
+        marks = {f"{LESION}.{name}": marked for name, marked in view.once(_marked).items()}
+        return {name: marks[name].drawing(view.closeup) for name in names}
+
+    def feature_maps(self, subject: Subject, extra: Backbones | None) -> list[FeatureMaps]:
+        return lesion_maps(subject.once(self.photo_view), self.network, extra, subject.jobs, subject.device)
+
+    def structure_of(self, concept: str) -> int | None:
+        words = concept.casefold().replace("_", " ")
+        named = (name for name, stems in _NAMED_BY.items() if any(stem in words for stem in stems))
+        return next(map(self.structures.index, named), None)
+
+
+def _marked(view: SkinView) -> dict[str, Marked]:
+    return measure(view.closeup, view.pixel_mm)

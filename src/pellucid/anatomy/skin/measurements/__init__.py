@@ -1,0 +1,1 @@
+"""What a dermatologist measures of a lesion."""

@@ -1,0 +1,21 @@
+"""Work that several parts of a computation need, and that is kept for as long as its owner is."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+class Memo:
+    @cached_property
+    def _kept(self) -> dict[Any, Any]:
+        return {}
+
+    def once(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """`work(self, *arguments)`, computed at most once."""
+        key = (work, *arguments)
+        if key not in self._kept:
+            self._kept[key] = work(self, *arguments)
+        result: Result = self._kept[key]
+        return result

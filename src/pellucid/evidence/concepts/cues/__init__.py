@@ -1,0 +1,1 @@
+"""Concepts read from measured cues of a region in a scan, with no network."""

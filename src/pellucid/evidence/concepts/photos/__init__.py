@@ -1,1 +1,0 @@
-"""Concepts in photographs, by a network that draws a map for each."""

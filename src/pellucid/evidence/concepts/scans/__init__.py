@@ -1,1 +1,0 @@
-"""Concepts read from a region of a scan, with no network."""

@@ -1,1 +1,0 @@
-"""A radiologist's findings in the lungs."""

@@ -1,1 +1,0 @@
-"""What a dermatologist measures of a lesion in a photograph."""

@@ -1,1 +1,0 @@
-"""What the sources that read a photograph of a skin lesion share. None of it needs torch."""

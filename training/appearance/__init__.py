@@ -1,0 +1,1 @@
+"""The shipped network that tells what kind of picture an image is."""
