@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 import pellucid
 from pellucid.cli.main import run
+from pellucid.synthetic.cells import write_cells
 from pellucid.synthetic.chests import write_chests
 from pellucid.synthetic.lesions import write_lesions
 from tests.recipes import SMALL_NETWORK, with_columns, write_nodules
@@ -33,6 +34,16 @@ def chests(tmp_path_factory):
 @pytest.fixture(scope="session")
 def chest_model(chests):
     return pellucid.train(chests)
+
+
+@pytest.fixture(scope="session")
+def cells(tmp_path_factory):
+    return write_cells(tmp_path_factory.mktemp("cells"), 80)
+
+
+@pytest.fixture(scope="session")
+def marked_model(cells):
+    return pellucid.train(cells)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """The docs' examples run, and their tables agree with the code."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -8,9 +9,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import pellucid
 from pellucid.cli.main import app
 from pellucid.evidence.contours.paper import catalogue as paper
 from pellucid.evidence.contours.tissue import catalogue as tissue
+from pellucid.synthetic.cells import write_cells
 from pellucid.synthetic.chests import SPACING as CHEST_SPACING
 from pellucid.synthetic.chests import make_chest, save_scan, write_chests
 from pellucid.synthetic.lesions import make_lesion, write_lesions
@@ -39,6 +42,8 @@ def users_folder(tmp_path_factory):
     )
     write_lesions(folder / "lesions", 16)
     write_chests(folder / "chests", 12)
+    write_cells(folder / "cells", 40)
+    write_sheet(folder / "patterns.csv", [["pattern", "name", "keep"], ["pattern 1", "", "no"]])
     save_scan(make_chest(500, "ground glass").voxels, CHEST_SPACING, folder / "new/chest.nii.gz")
     voxels, mask = make_nodule(500, large=True)
     save_scan(voxels, SPACING, folder / "new/scan.nii.gz")
@@ -59,12 +64,22 @@ def test_examples_run(page, users_folder, monkeypatch, cli):
 
 
 def test_the_demo_runs_scans_and_photographs_without_torch_and_says_that_it_is_synthetic(tmp_path):
-    code = "import sys, pellucid; pellucid.demo(sys.argv[1]); print('torch' in sys.modules)"
+    code = (
+        "import sys, pellucid, pellucid.core.extras as extras; extras.has_extra = lambda _: False; "
+        "pellucid.demo(sys.argv[1]); print('torch' in sys.modules)"
+    )
     assert run_python(code, tmp_path).strip() == "False"
     index = (tmp_path / "index.html").read_text(encoding="utf-8")
     links = re.findall(r'<a href="(.*?)"', index)
     assert {link.split("/")[0] for link in links} == {"nodules", "chests", "lesions"}
     assert all("synthetic" in (tmp_path / link).read_text(encoding="utf-8") for link in ("index.html", *links))
+
+
+def test_the_demo_rejects_a_planted_shortcut(tmp_path, monkeypatch):
+    monkeypatch.setattr("pellucid.workflows.demo._DEMOS", {})
+    assert "cells-atlas.html" in pellucid.demo(tmp_path).read_text(encoding="utf-8")
+    assert "the mark" in (tmp_path / "cells-patterns.csv").read_text(encoding="utf-8")
+    assert json.loads((tmp_path / "cells-revised/metrics.json").read_text())["accuracy"]["value"] >= 0.95
 
 
 def test_the_catalogue_lists_every_filter_and_quantity():

@@ -26,6 +26,8 @@ from tests.recipes import SMALL_NETWORK, write_nodules
 LEARNING = {
     "cues": ("concepts", "rated_nodules", {}),
     "backbone": ("concepts", "lesions", {"backbone": "dermoscopy"}),
+    "patches": ("concepts", "cells", {"resolution": 112}),
+    "patterns": ("patterns", "cells", {"resolution": 112}),
     "network": ("concepts", "lesions", SMALL_NETWORK),
     "network in stages": ("concepts", "lesions", {**SMALL_NETWORK, "epochs": (20, 0, 1)}),
 }
@@ -59,6 +61,10 @@ def test_a_source_that_learns_hands_the_head_held_out_values(name, request):
     kind, data, options = LEARNING[name]
     cohort = with_noise(pellucid.read_data(request.getfixturevalue(data)).take(range(40)))
     fitted = fitted_source(cohort, kind, options)
+    if kind == "patterns":
+        # A pattern may go with either class. Read in sample, the best one parts them almost wholly.
+        assert max(abs(auc(cohort.targets, column) - 0.5) for column in fitted.values.T) < 0.3
+        return
     truth = encoded(fitted.source.variables, cohort)[fitted.rows]
     assert np.nanmean([auc(*pair) for pair in zip(truth.T, fitted.values.T, strict=True)]) < 0.7
 

@@ -7,6 +7,8 @@ from pellucid.core.version import __version__
 
 # Loaded on first use, so that `pellucid --help` does not wait for NumPy.
 _HOMES = {
+    "atlas": "workflows.revising",
+    "revise": "workflows.revising",
     "audit": "workflows.auditing",
     "check": "workflows.checking",
     "compare": "workflows.comparing",
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
     from pellucid.workflows.features import features
     from pellucid.workflows.model import Model, load
     from pellucid.workflows.reproducing import reproduce
+    from pellucid.workflows.revising import atlas, revise
     from pellucid.workflows.segmenter_training import train_segmenter
     from pellucid.workflows.segmenting import segment
     from pellucid.workflows.training import train
@@ -57,6 +60,7 @@ __all__ = [
     "Model",
     "PellucidError",
     "__version__",
+    "atlas",
     "audit",
     "check",
     "clear_cache",
@@ -68,6 +72,7 @@ __all__ = [
     "load",
     "read_data",
     "reproduce",
+    "revise",
     "segment",
     "train",
     "train_segmenter",

@@ -96,8 +96,10 @@ def test_outlines_teach_a_map_and_are_scored_beside_baselines(outlined, skin_mod
 def test_diagnoses_alone_suffice_without_torch(lesions, tmp_path):
     rows = [[lesions.with_name(row["path"]), row["label"]] for row in read_rows(lesions)[:24]]
     sheet = write_sheet(tmp_path / "labels.csv", [["path", "label"], *rows])
-    with pytest.raises(pellucid.PellucidError, match="--concepts-from dermoscopy"):
-        pellucid.train(sheet)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pellucid.core.extras.has_extra", lambda _: False)
+        with pytest.raises(pellucid.PellucidError, match="--concepts-from dermoscopy"):
+            pellucid.train(sheet)
     code = """
 import sys, pellucid
 pellucid.train(sys.argv[1], sys.argv[2], concepts_from="dermoscopy")

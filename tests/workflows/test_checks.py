@@ -93,9 +93,9 @@ def test_test_rows_have_no_part_in_a_model(chest_model, chests):
     assert len(pellucid.crossval(cohort, folds=2).cases) == 24
 
 
-def test_colour_photographs_without_concepts_are_refused_with_the_choices(lesions):
-    with pytest.raises(InputError, match=r"concept:NAME.*--evidence contours"):
-        pellucid.train(replace(pellucid.read_data(lesions).take(range(12)), concepts=()))
+def test_a_backbone_for_concepts_without_their_labels_is_refused_with_the_choices(lesions):
+    with pytest.raises(InputError, match=r"patterns.*concept:NAME.*--evidence contours"):
+        pellucid.train(replace(pellucid.read_data(lesions).take(range(12)), concepts=()), backbone="dermoscopy")
 
 
 def test_other_class_names_need_mapping(nodule_model, nodules):

@@ -74,7 +74,7 @@ def test_a_killed_evaluation_leaves_the_earlier_one_whole(place, nodules):
     code = """
 import os, pellucid
 from pellucid.workflows import evaluating
-evaluating.write_study = lambda *_: os._exit(9)
+evaluating.write_study = lambda *_, **__: os._exit(9)
 pellucid.evaluate(pellucid.load("model"), "drive", "out")
 """
     assert start_python(code).wait() == 9

@@ -122,6 +122,10 @@ class Anatomy:
         """Of one or more cuts from a photograph, where it has a `backbone`."""
         raise NotImplementedError
 
+    def patch_features(self, pixels: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
+        """What its own network sees in each of a grid of patches, as (patch, feature), beside the general backbone."""
+        return []
+
     def structure_of(self, concept: str) -> int | None:
         """Which of its `structures` a concept's name speaks of."""
         return None

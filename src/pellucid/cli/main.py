@@ -21,6 +21,8 @@ COMMANDS = [
     "explain",
     "evaluate",
     "crossval",
+    "atlas",
+    "revise",
     "audit",
     "compare",
     "reproduce",

@@ -24,6 +24,13 @@ class Drawing:
         for kind in (self.contours, self.lines, self.calipers):
             yield from ((index, points) for index, found in kind.items() for points in found)
 
+    def zoomed(self, zoom: float) -> "Drawing":
+        contours, lines, calipers = (
+            {index: [(points + 0.5) * zoom - 0.5 for points in found] for index, found in kind.items()}
+            for kind in (self.contours, self.lines, self.calipers)
+        )
+        return Drawing(self.slice_shares, contours, lines, calipers, caption=self.caption)
+
     def undrawn(self) -> list[int]:
         """The slices that have a part in the value and no marks, where others have."""
         drawn = {index for index, _ in self.marks()}

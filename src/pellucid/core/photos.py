@@ -13,8 +13,12 @@ def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
+def working_zoom(image: np.ndarray) -> float:
+    return min(_WORKING_SIDE / max(image.shape[:2]), 1)
+
+
 def at_working_size(image: np.ndarray) -> np.ndarray:
-    zoom = _WORKING_SIDE / max(image.shape[:2])
+    zoom = working_zoom(image)
     return image if zoom >= 1 else resized(image, *(max(1, round(side * zoom)) for side in image.shape[1::-1]))
 
 

@@ -39,6 +39,7 @@ class Variable:
     rated: bool = False  # a reader can judge it from the image, and so overrule it
     reliability: float | None = None  # on cases that it was not fitted to: an AUC, or Spearman's rho for a grade
     calls: tuple[CallRecord, ...] = ()  # absent and present, or each level; a grade has one, right within a point
+    record: str = ""  # how it fared in training's own tests, in a sentence
     always_listed: bool = False  # shown even where the head gives it no weight
     is_size: bool = False  # the plain size of a lesion, which a model is held against
     priority: float = 1.0  # below 1 for what a reader finds harder to picture; 0 is never chosen

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from pellucid.anatomy.anatomy import Anatomy
+from pellucid.anatomy.catalogue import OTHER
 from pellucid.core.cases import Cohort
 from pellucid.evidence.source import Source, SourceLearner
 from pellucid.settings.training import Training
@@ -32,6 +33,22 @@ class Request:
     pictures: bool  # each case is one picture, which a network for photographs can read
     pretrained: PretrainedReader | None = None
     by_name: bool = False  # the user asked for this kind, so it must serve or say why it cannot
+    revised: Source | None = None  # as a reader has changed it, to stand in the new model
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether no option asks for a network of its own, or for a paper's method."""
+        asked = self.settings
+        for_paper = (asked.backbone, asked.masking, asked.epochs, asked.losses, asked.word_vectors, asked.segmenter)
+        return asked.preset == "default" and not any(for_paper)
+
+    @property
+    def wants_patterns(self) -> bool:
+        """By default, pictures are read so unless their anatomy is measured as a scan."""
+        if self.settings.evidence:
+            return "patterns" in self.settings.evidence
+        suits = self.anatomy.photographic or (self.pictures and self.anatomy == OTHER)
+        return suits and self.is_plain and self.pretrained is None and self.settings.region == "auto"
 
     @property
     def on_photographs(self) -> bool:
@@ -39,18 +56,14 @@ class Request:
         if self.pretrained is not None:
             return any(source.reads_photographs for source in self.pretrained.sources)
         rated = bool(self.cohort.concepts) and "concepts" in (self.settings.evidence or ["concepts"])
-        return self.anatomy.photographic or (self.pictures and rated)
+        return self.anatomy.photographic or (self.pictures and (rated or self.wants_patterns))
 
     @property
     def on_own_backbone(self) -> bool:
         """Whether concepts are read on the anatomy's own network, and not by the concept paper's."""
-        asked = self.settings
         if self.pretrained is not None:
             return any(source.reads_regions for source in self.pretrained.sources)
-        if self.anatomy.backbone in asked.backbone:
-            return True
-        for_paper = (asked.backbone, asked.masking, asked.epochs, asked.losses, asked.word_vectors, asked.segmenter)
-        return bool(self.anatomy.backbone) and asked.preset == "default" and not any(for_paper)
+        return self.anatomy.backbone in self.settings.backbone or (bool(self.anatomy.backbone) and self.is_plain)
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,7 @@ class EvidenceKind:
 _KINDS: dict[str, EvidenceKind | str] = {
     "measurements": "pellucid.evidence.measurements.kind",
     "concepts": "pellucid.evidence.concepts.kind",
+    "patterns": "pellucid.evidence.patterns.kind",
     "contours": "pellucid.evidence.contours.kind",
     "covariates": "pellucid.evidence.covariates.kind",
 }

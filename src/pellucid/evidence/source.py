@@ -166,6 +166,8 @@ class Fitted:
     layer: Layer | None = None  # trained along with the source, to stand as the head's weights
     finished: Callable[[], Source] | None = None  # where some of the work waits until the source has joined the model
     read_whole: bool = False  # as published: the head reads every variable, with any sign
+    # (case, class), each fold's by a head of that fold alone. For a source that finds something in any labels.
+    own_scores: np.ndarray | None = None
 
 
 class SourceLearner(ABC):

@@ -8,8 +8,10 @@ import numpy as np
 
 from pellucid.core.cases import Case, Failure
 from pellucid.core.decision import DecisionRule
+from pellucid.core.drawings import Drawing
 from pellucid.core.errors import InputError
 from pellucid.core.explanation import Explanation, ModelCard
+from pellucid.core.photos import working_zoom
 from pellucid.core.places import Place
 from pellucid.evidence.domain import Domain
 from pellucid.evidence.outline_check import OutlineCheck
@@ -98,8 +100,14 @@ class Classifier:
             own = {variable.name for variable in source.variables}
             if wanted := [name for name in names if name in own]:
                 places.update(source.locate(subject, _own(source, features), wanted))
+        drawing = [source for source in self.sources if source.reads_photographs] or self.sources
+        for source in (source for source in self.sources if source not in drawing):
+            # Its marks are in the file's own pixels, and a large photograph is shown smaller.
+            for name in {variable.name for variable in source.variables}:
+                if isinstance(place := places.get(name), Drawing):
+                    places[name] = place.zoomed(working_zoom(subject.photo.pixels))
         in_order = [places[name] for name in names if name in places]
-        picture = next(filter(None, (source.picture(subject, in_order) for source in self.sources)), None)
+        picture = next(filter(None, (source.picture(subject, in_order) for source in drawing)), None)
         evidence = tuple(replace(item, place=places.get(item.name)) for item in explanation.evidence)
         return replace(explanation, evidence=evidence, picture=picture)
 

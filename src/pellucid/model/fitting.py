@@ -14,6 +14,7 @@ from pellucid.validation.scaling import Scaling
 
 COUNTS = (3, 5, 7, 10)
 _PENALTIES_PER_CASE = (0.1, 0.02)
+_LARGEST_PENALTIES = (np.inf, 16)  # a large cohort can bear sharper weights
 _PAPER_PENALTIES = (300.0, 30.0, 3.0)
 _TREE_DEPTHS = (1, 2, 3, 4)
 _NEGLIGIBLE_LOSS = 0.002
@@ -79,7 +80,7 @@ def sparse_heads(table: ValueTable, counts: Sequence[int] = COUNTS) -> list[Head
         penalty: forward_selection(
             standard, table.ranked, responses, penalty, counts[-1], priority, counted, table.first_from
         )
-        for penalty in np.multiply(_PENALTIES_PER_CASE, count).tolist()
+        for penalty in np.minimum(np.multiply(_PENALTIES_PER_CASE, count), _LARGEST_PENALTIES).tolist()
     }
     return [
         _linear(table, standard, scaling, _first(order, size, counted, len(table.first_from)), penalty, True)

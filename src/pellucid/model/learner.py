@@ -1,8 +1,8 @@
 """Fitting sources, and one head over them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial, reduce
 
@@ -29,7 +29,7 @@ from pellucid.model.fitting import (
 from pellucid.model.heads import LinearHead
 from pellucid.model.selection import has_trend
 from pellucid.model.stability import Stability
-from pellucid.model.verdicts import against_size, reserve_verdict
+from pellucid.model.verdicts import against_size, chance_verdict, reserve_verdict
 from pellucid.outcomes.outcome import Outcome
 from pellucid.runtime.extraction import Extractor, extract_all, remember
 from pellucid.runtime.runner import Runner
@@ -86,13 +86,18 @@ class ModelLearner:
         first = {name: found for name, found in fitted.items() if not self.sources[name].in_reserve}
         # The reserve is all there is where no other source has read the image.
         first = first if any(self.sources[name].reads_images for name in first) else fitted
-        candidate = self._candidate(first, cohort, folds)
-        notes = []
-        if reserve := [name for name in fitted if name not in first]:
-            wider = self._candidate(fitted, cohort, folds)
+        unproven = {
+            name: note
+            for name, found in fitted.items()
+            if found.own_scores is not None and (note := chance_verdict(name, found.own_scores, self.outcome, cohort))
+        }
+        notes = list(unproven.values())
+        candidate = self._candidate(first, cohort, folds, unproven)
+        if reserve := [name for name in fitted if name not in first and name not in unproven]:
+            wider = self._candidate(fitted, cohort, folds, unproven)
             joins, note = reserve_verdict(reserve, wider.fitted, candidate.fitted, self.outcome, candidate.cohort)
             candidate = wider if joins else candidate
-            notes = [note]
+            notes.append(note)
         table = candidate.table
         head = candidate.fitted.head
         calibration, rule = self.outcome.link(
@@ -127,7 +132,10 @@ class ModelLearner:
             self.photographs, list(extract_all(outline_extractor(self.photographs), masked, runner))
         )
 
-    def _candidate(self, sources: Mapping[str, Fitted], cohort: Cohort, folds: list[Fold]) -> _Candidate:
+    def _candidate(
+        self, sources: Mapping[str, Fitted], cohort: Cohort, folds: list[Fold], unread: Container[str]
+    ) -> _Candidate:
+        """The head reads nothing of the `unread` kinds."""
         everyone = np.arange(len(cohort))
         own_rows = [everyone if found.rows is None else found.rows for found in sources.values()]
         rows = reduce(np.intersect1d, own_rows, everyone)
@@ -140,6 +148,7 @@ class ModelLearner:
         if count > 1:
             raise InputError(f"Two pieces of evidence are called '{name}'. Rename the column or the region.")
         owners = [variable for variable in variables for _ in range(variable.width)]
+        owners = [replace(owner, priority=0) if owner.source in unread else owner for owner in owners]
         held = cohort.take(rows)
         targets = self.outcome.targets(held)
         # What the user named is heard first: each covariate that tells anything, and each of several kinds.

@@ -29,8 +29,9 @@ def plan_model(request: Request, domain: Domain) -> ModelLearner:
     if not settings.evidence and not any(learner.reads_images for learner in sources.values()):
         shipped = "".join(f", give --concepts-from {name}" for name in request.anatomy.readers)
         raise InputError(
-            f"{request.cohort.cases[0].path} and the rest are photographs with no concept labels. Add 'concept:NAME' "
-            f"columns{shipped}, or give --evidence contours to read them in grey."
+            f"{request.cohort.cases[0].path} and the rest are photographs with no concept labels, which these "
+            f"options need. Leave the options out to find patterns, add 'concept:NAME' columns{shipped}, or give "
+            "--evidence contours to read them in grey."
         )
     used = {*_HEAD_OPTIONS, *(name for learner in sources.values() for name in learner.options)}
     if unused := [option for option in changed_options(settings) if option.name not in used]:

@@ -10,7 +10,7 @@ from pellucid.core.version import __version__
 from pellucid.settings.training import Training
 from pellucid.validation.roster import Roster
 
-_PATH_OPTIONS = ("concepts_from", "word_vectors", "segmenter")
+PATH_OPTIONS = ("concepts_from", "word_vectors", "segmenter")
 
 
 @dataclass(frozen=True)
@@ -23,5 +23,5 @@ class Provenance:
     @classmethod
     def of(cls, settings: Training, case_count: int, rosters: Sequence[Roster]) -> "Provenance":
         options = msgspec.to_builtins(replace(settings, concepts_from=None, word_vectors=None, segmenter=None))
-        given = {name: bool(getattr(settings, name)) for name in _PATH_OPTIONS}
+        given = {name: bool(getattr(settings, name)) for name in PATH_OPTIONS}
         return cls(__version__, options | given, case_count, tuple(rosters))

@@ -23,7 +23,7 @@ def whole_model(classifier: Classifier) -> Table:
 def _linear_table(classifier: Classifier, head: LinearHead) -> Table:
     rule = classifier.rule
     explainer = classifier.explainer
-    rated = any(variable.rated for variable in explainer.listed)
+    rated = any(variable.rated or variable.record for variable in explainer.listed)
 
     def row(variable: Variable, level: str, weights: np.ndarray, read_as: str) -> tuple[Cell, ...]:
         usual = explainer.usual_ranges(variable)
@@ -59,7 +59,7 @@ def _read_as(head: LinearHead, at: int) -> str:
 
 def _reliability(variable: Variable) -> str:
     if variable.reliability is None:
-        return ""
+        return variable.record
     return f"{'Spearman' if variable.kind is Kind.GRADE else 'AUC'} {variable.reliability:.2f}"
 
 

@@ -37,6 +37,17 @@ def reserve_verdict(
     )
 
 
+def chance_verdict(kind: str, scores: np.ndarray, outcome: Outcome, cohort: Cohort) -> str:
+    """A sentence, where this kind alone does no better than chance."""
+    ranking = outcome.ranking(scores, outcome.targets(cohort), cohort.groups)
+    if beats_chance(ranking):
+        return ""
+    return (
+        f"No {kind} are read: out of fold, on {len(cohort)} cases, their {outcome.ranking_name} is "
+        f"{ranking.value:.3f}, which is no better than chance."
+    )
+
+
 def against_size(fitted: FittedHead, table: ValueTable, groups: np.ndarray) -> list[str]:
     """A sentence, where size alone does as well as the model."""
     outcome = table.outcome

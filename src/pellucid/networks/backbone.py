@@ -2,7 +2,9 @@
 
 import hashlib
 import logging
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,14 +33,19 @@ def create_network(name: str, pretrained: bool, **options: Any) -> Any:
     if ":" in name or not timm.is_model(name):
         raise UsageError(f"'{name}' is not a timm model. Choose one of timm.list_pretrained().")
     logging.getLogger("timm").setLevel(logging.ERROR)  # it warns of the classifier that we leave out
-    if pretrained and (revision := REVISIONS.get(f"timm/{name}")):
+    if pretrained and (folder := os.environ.get("PELLUCID_WEIGHTS")):
+        file = Path(folder, name, "model.safetensors")
+        if not file.is_file():
+            raise DownloadError(f"{file}: PELLUCID_WEIGHTS names this folder. Put the weights of timm/{name} there.")
+        options["pretrained_cfg_overlay"] = {"file": str(file)}
+    elif pretrained and (revision := REVISIONS.get(f"timm/{name}")):
         options["pretrained_cfg_overlay"] = {"hf_hub_id": f"timm/{name}@{revision}"}
     try:
         return timm.create_model(name, pretrained=pretrained, **options)
     except (OSError, RuntimeError) as error:
         raise DownloadError(
             f"'{name}' could not be loaded ({str(error)[:120]}). Its weights are downloaded once from "
-            "huggingface.co: connect, or choose another backbone."
+            "huggingface.co: connect, or name a folder that holds them in PELLUCID_WEIGHTS."
         ) from error
 
 

@@ -30,8 +30,14 @@ def device_type(name: str) -> str:
     return resolve_device(name).type
 
 
+def on_one_core() -> None:
+    """In a thread that works beside others. Its own setting is all that changes."""
+    if threading.current_thread() is not threading.main_thread() and torch.get_num_threads() > 1:
+        torch.set_num_threads(1)
+
+
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
-    """bfloat16 for training on a GPU that has it. Decisions are always made in float32."""
+    """bfloat16 for training on a GPU that has it."""
     enabled = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.autocast("cuda", dtype=torch.bfloat16, enabled=enabled)
 

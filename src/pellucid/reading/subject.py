@@ -15,6 +15,9 @@ from pellucid.core.regions import Regions
 from pellucid.reading.images import read_image, read_photo, read_volume
 from pellucid.reading.masks import read_mask, read_regions
 
+# DICOM's names for radiographs, mammograms, ultrasound and the like, whose values have no unit.
+PICTURE_MODALITIES = ("CR", "DX", "IO", "MG", "OP", "OPT", "PX", "RF", "RG", "US", "XA")
+_SHOWN_PERCENTILES = (0.5, 99.5)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -100,6 +103,10 @@ def _photo(subject: Subject) -> Photo:
         return image
     if _is_grey_picture(subject):
         return Photo(np.dstack([image.voxels[0]] * 3), image.acquisition, image.notes, image.patient_key)
+    if len(image.voxels) == 1 and image.acquisition.get("modality") in PICTURE_MODALITIES:
+        darkest, brightest = np.percentile(image.voxels, _SHOWN_PERCENTILES)
+        grey = np.interp(image.voxels[0], (darkest, brightest), (0, 255)).round().astype(np.uint8)
+        return Photo(np.dstack([grey] * 3), image.acquisition, image.notes, image.patient_key)
     return read_photo(subject.case.image)
 
 
@@ -113,7 +120,9 @@ def _regions(subject: Subject) -> Regions | None:
 
 
 def _photo_mask(subject: Subject) -> np.ndarray | None:
-    if _is_grey_picture(subject):
+    if _is_grey_picture(subject) or (
+        subject.image.acquisition.get("modality") in PICTURE_MODALITIES and isinstance(subject.image, Volume)
+    ):
         return subject.regions.union[0] if subject.regions else None
     regions = read_mask(subject.case.image, subject.photo)
     return regions.union if regions else None

@@ -1,6 +1,7 @@
 """The case report."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +9,12 @@ from pellucid.core.explanation import Choice, Evidence, Explanation
 from pellucid.core.tables import Table
 from pellucid.core.wording import mark_in_words
 from pellucid.report import narrative
+from pellucid.report.atlas import Example
 from pellucid.report.pages import render
 from pellucid.report.viewer import picture_data, places_data
 
 _MOST_ROWS = 20
+_MOST_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,12 @@ class Listing:
     next: str | None
 
 
-def case_page(explanation: Explanation, listing: Listing | None = None, similar: Table | None = None) -> str:
+def case_page(
+    explanation: Explanation,
+    listing: Listing | None = None,
+    similar: Table | None = None,
+    examples: Mapping[str, Sequence[Example]] | None = None,
+) -> str:
     """The page holds the model's own decision, and applies a reader's corrections to it as it opens."""
     own = explanation.uncorrected or explanation
     parts = own.contributions
@@ -65,6 +73,10 @@ def case_page(explanation: Explanation, listing: Listing | None = None, similar:
         is_path=is_path,
         listing=listing,
         similar=similar,
+        examples={
+            name: [item for item in found if item.id != own.id][:_MOST_EXAMPLES]
+            for name, found in (examples or {}).items()
+        },
         data=data,
         marks=marks,
     )

@@ -60,6 +60,7 @@ def study_page(
     checklist: Sequence[Table],
     listing: CaseList | None = None,
     model: ModelCard | None = None,
+    atlas: str = "",
 ) -> str:
     """`first` is the table that leads."""
     addresses = [f"data:image/svg+xml;base64,{base64.b64encode(figure.svg).decode()}" for figure in figures]
@@ -74,4 +75,5 @@ def study_page(
         checklist=checklist,
         listing=listing,
         model=model,
+        atlas=atlas,
     )

@@ -7,7 +7,9 @@ from functools import partial
 from pellucid.core.cases import Case, Failure
 from pellucid.core.errors import InputError
 from pellucid.reading.subject import Subject
+from pellucid.runtime.disk_array import DiskArray
 from pellucid.runtime.runner import FeatureCache, Features, Runner, all_usable
+from pellucid.runtime.spill import spilled
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,7 @@ class Extractor:
     # For a network under torch, whose results differ a little between devices: names the one that it will run on.
     device_name: Callable[[str], str] | None = None
     takes_every_core: bool = False  # so cases take turns; its results are also too large to hold
+    large: bool = False  # so a run keeps its results on disk
 
     def fetch(self, subject: Subject, runner: Runner) -> Features:
         """From this run's memory, or the cache, or else afresh."""
@@ -75,9 +78,12 @@ def extract_all(extractor: Extractor, cases: Sequence[Case], runner: Runner) -> 
 
 def remember(extractors: Sequence[Extractor], cases: Sequence[Case], runner: Runner) -> None:
     """Read each case once for all these extractors, and keep the results for the rest of the run."""
-    for case, found in zip(cases, extract(extractors, cases, runner), strict=True):
-        if not isinstance(found, Failure):
-            runner.memory.update({_key(item, case): part for item, part in zip(extractors, found, strict=True)})
+    distinct = list({item.key: item for item in extractors}.values())
+    disk = DiskArray(runner.work_folder) if any(item.large for item in distinct) else None
+    for case, found in zip(cases, extract(distinct, cases, runner), strict=True):
+        for item, part in () if isinstance(found, Failure) else zip(distinct, found, strict=True):
+            if (key := _key(item, case)) not in runner.memory:
+                runner.memory[key] = spilled(part, disk) if disk and item.large else part
 
 
 def keep(extractor: Extractor, cases: Sequence[Case], found: Sequence[Features], runner: Runner) -> None:

@@ -14,7 +14,7 @@ class Training:
     """The model"""
 
     evidence: tuple[str, ...] = option(
-        (), names, "A,B", "What the model may read: measurements, concepts, contours. By default, what suits the data."
+        (), names, "A,B", "What to read: measurements, concepts, patterns, contours. By default, what suits the data."
     )
     anatomy: str | None = option(
         None, str, "NAME", "What the images show: skin, lung-nodule, chest or other. By default it is recognised."
@@ -31,6 +31,9 @@ class Training:
     size: Size | None = option(None, parsers.grid_size, "DxHxW", "Resize each scan, with the contour paper's preset.")
     concepts_from: str | None = option(
         None, str, "NAME", "Read concepts with this model file, or with a shipped reader: dermoscopy or lung-nodules."
+    )
+    resolution: int | None = option(
+        None, parsers.whole(112), "N", "Read pictures at about N by N pixels. By default it is chosen from the data."
     )
     backbone: tuple[str, ...] = option(
         (), names, "NAME", "For photographs: dermoscopy or any timm model, or several with commas."

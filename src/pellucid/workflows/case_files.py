@@ -13,6 +13,7 @@ from pellucid.report.case_page import Listing, case_page
 from pellucid.report.data import to_json
 from pellucid.runtime.runner import Runner
 from pellucid.workflows.case_report import CaseReport
+from pellucid.workflows.gallery import Examples
 from pellucid.workflows.similar import Archive
 from pellucid.writing.nifti import overlay_files
 from pellucid.writing.overlays import overlays_of
@@ -30,6 +31,7 @@ class CaseJob:
     stem: str  # of its files, within the output folder
     listing: Listing | None = None
     kind: str = "html"
+    examples: Examples | None = None
 
 
 def stem_of(name: str, kind: str) -> str:
@@ -74,7 +76,7 @@ def _rendered(
 def _files(job: CaseJob, subject: Subject, report: CaseReport) -> Mapping[str, Content]:
     first = FIRST_FILE[job.kind].format(job.stem)
     if job.kind == "html":
-        return {first: case_page(report, job.listing, report.similar)}
+        return {first: case_page(report, job.listing, report.similar, job.examples)}
     if job.kind == "json":
         return {first: to_json(report.to_dict())}
     if report.picture is None or report.picture.geometry is None:

@@ -16,6 +16,7 @@ from pellucid.report.narrative import paragraph
 from pellucid.settings.fields import parsed
 from pellucid.settings.running import Writing
 from pellucid.workflows.arguments import as_path, public
+from pellucid.workflows.gallery import Examples
 from pellucid.workflows.keywords import Location, SaveKeywords
 from pellucid.writing.ownership import claim_file
 
@@ -24,13 +25,21 @@ from pellucid.writing.ownership import claim_file
 class CaseReport(Explanation):
     inputs: Sequence[Path] = ()  # files that saving must not replace
     similar: Table | None = None
+    examples: Examples | None = None
 
     @classmethod
-    def of(cls, explanation: Explanation, inputs: Sequence[Path] = (), similar: Table | None = None) -> "CaseReport":
+    def of(
+        cls,
+        explanation: Explanation,
+        inputs: Sequence[Path] = (),
+        similar: Table | None = None,
+        examples: Examples | None = None,
+    ) -> "CaseReport":
         return cls(
             **{entry.name: getattr(explanation, entry.name) for entry in fields(Explanation)},
             inputs=inputs,
             similar=similar,
+            examples=examples,
         )
 
     @property
@@ -52,7 +61,7 @@ class CaseReport(Explanation):
         return data
 
     def to_html(self) -> str:
-        return case_page(self, similar=self.similar)
+        return case_page(self, similar=self.similar, examples=self.examples)
 
     @public(Writing)
     def save(self, path: Location, **options: Unpack[SaveKeywords]) -> None:

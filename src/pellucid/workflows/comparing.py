@@ -9,6 +9,10 @@ from pellucid.core.cases import Cohort, Split
 from pellucid.core.classes import find_concept
 from pellucid.core.errors import DownloadError, UsageError
 from pellucid.core.explanation import Explanation
+from pellucid.evidence.concepts.patches.reader import PatchSettings
+from pellucid.evidence.concepts.source import ConceptLearner
+from pellucid.evidence.patches.features import PatchFeatures
+from pellucid.evidence.patterns.learner import PatternLearner
 from pellucid.model.classifier import Classifier
 from pellucid.model.tables import whole_model
 from pellucid.papers.baselines.catalogue import Baselines
@@ -129,9 +133,21 @@ def _our_models(plan: TrainingPlan) -> dict[str, Learner[Predictor]]:
     return models
 
 
+def _patches(plan: TrainingPlan) -> PatchFeatures | None:
+    for source in plan.learner.sources.values():
+        learner = source.reader if isinstance(source, ConceptLearner) else source
+        if isinstance(learner, PatchSettings | PatternLearner) and not source.in_reserve:
+            return learner.features
+    return None
+
+
 def _baselines(plan: TrainingPlan, asked: Comparing, runner: Runner) -> dict[str, Learner[Predictor]]:
     baselines = Baselines(
-        plan.learner.settings, plan.learner.domain, plan.learner.photographs, epochs=asked.baseline_epochs
+        plan.learner.settings,
+        plan.learner.domain,
+        plan.learner.photographs,
+        epochs=asked.baseline_epochs,
+        patches=_patches(plan),
     )
     if size := asked.baseline_size or plan.learner.settings.size:
         baselines = replace(baselines, size=size)

@@ -21,6 +21,7 @@ from pellucid.validation.crossing import cross_validate
 from pellucid.workflows.arguments import cohort_from, public
 from pellucid.workflows.covariates import subgroup_columns
 from pellucid.workflows.evaluation_files import claim_evaluation, write_cases, write_results
+from pellucid.workflows.gallery import patterns_of
 from pellucid.workflows.held_out import folds_in_words, notes_on_folds, outer_folds
 from pellucid.workflows.keywords import CrossvalKeywords, Data, Location
 from pellucid.workflows.map_scores import with_map_scores
@@ -56,7 +57,15 @@ def crossval(data: Data, out: Location | None = None, **options: Unpack[Crossval
             first = replace(whole_model(crossed.classifiers[0]), title="The whole model of the first fold")
             figures = study_figures({"": evaluation})
             write_study(
-                outputs, "Cross-validation", evaluation, metrics_table(evaluation), figures, first, methods, listing
+                outputs,
+                "Cross-validation",
+                evaluation,
+                metrics_table(evaluation),
+                figures,
+                first,
+                methods,
+                listing,
+                has_atlas=any(map(patterns_of, crossed.classifiers)),
             )
             outputs.remove(outputs.earlier_files())
     return evaluation

@@ -15,6 +15,7 @@ from pellucid.settings.running import Running, Writing
 from pellucid.workflows.arguments import cohort_from, public
 from pellucid.workflows.covariates import subgroup_columns
 from pellucid.workflows.evaluation_files import claim_evaluation, write_cases, write_results
+from pellucid.workflows.gallery import patterns_of
 from pellucid.workflows.held_out import cases_to_score
 from pellucid.workflows.keywords import Data, EvaluateKeywords, Location
 from pellucid.workflows.map_scores import with_map_scores
@@ -58,6 +59,7 @@ def evaluate(model: Model, data: Data, out: Location | None = None, **options: U
                 methods,
                 listing,
                 card,
+                has_atlas=patterns_of(model.classifier) is not None,
             )
             outputs.remove(outputs.earlier_files())
     return evaluation

@@ -12,8 +12,9 @@ from pellucid.report.data import prediction_table, to_csv, to_json
 from pellucid.runtime.runner import Runner
 from pellucid.workflows.arguments import as_path
 from pellucid.workflows.case_files import CaseJob, write_case_files
+from pellucid.workflows.gallery import Examples, Gallery
 from pellucid.workflows.keywords import Location
-from pellucid.workflows.study import STUDY_FILES
+from pellucid.workflows.study import ATLAS, STUDY_FILES
 from pellucid.writing.names import file_names
 from pellucid.writing.ownership import Outputs
 
@@ -22,7 +23,9 @@ def claim_evaluation(out: Location | None, cohort: Cohort, overwrite: bool) -> O
     if out is None:
         return None
     outputs = Outputs(as_path(out), "evaluation", cohort.files, overwrite)
-    outputs.claim("predictions.csv", "metrics.json", *STUDY_FILES, *_page_names(cohort.where(Split.TEST, None).cases))
+    outputs.claim(
+        "predictions.csv", "metrics.json", ATLAS, *STUDY_FILES, *_page_names(cohort.where(Split.TEST, None).cases)
+    )
     return outputs
 
 
@@ -38,12 +41,34 @@ def write_cases(
     order = worst_first(evaluation.explanations, labels)
     pages = {row: names[row] for row in order[:most]}
     placed = listings(pages, labels, "../report.html")
+    examples = _write_atlas(outputs, evaluation, classifiers, runner)
     jobs = [
-        CaseJob(classifiers[row], evaluation.cases[row], page.removesuffix(".html"), placed[row])
+        CaseJob(
+            classifiers[row],
+            evaluation.cases[row],
+            page.removesuffix(".html"),
+            placed[row],
+            examples=examples.get(classifiers[row]),
+        )
         for row, page in pages.items()
     ]
     write_case_files(jobs, outputs, runner)
     return case_list("Cases, worst errors first", evaluation.explanations, labels, order, pages, evaluation.subgroups)
+
+
+def _write_atlas(
+    outputs: Outputs, evaluation: Evaluation, classifiers: list[Classifier], runner: Runner
+) -> dict[Classifier, Examples]:
+    """Each fold has its own patterns, and so its own examples. The atlas is that of the first that has any."""
+    examples: dict[Classifier, Examples] = {}
+    for classifier in sorted(set(classifiers), key=lambda item: item.card.name):
+        rows = [row for row, own in enumerate(classifiers) if own is classifier]
+        if gallery := Gallery.of(classifier, Cohort(tuple(evaluation.cases[row] for row in rows), ()), runner):
+            if not examples:
+                groups = {column: [names[row] for row in rows] for column, names in evaluation.subgroups.items()}
+                outputs.write(ATLAS, gallery.page(groups, runner))
+            examples[classifier] = gallery.examples(runner)
+    return examples
 
 
 def write_results(

@@ -92,6 +92,7 @@ class _Training(_Features, _Seed, _Papers, _Segmenter, total=False):
     head: str
     sensitivity: float | None
     concepts_from: Location | None
+    resolution: int | None
     backbone: Names
     masking: str | None
     losses: Mapping[str, float] | None
@@ -132,6 +133,12 @@ class CrossvalKeywords(_Folds, _Training, EvaluateKeywords): ...
 
 class AuditKeywords(_Seed, _Seen, _Command, total=False):
     sample: int
+
+
+class AtlasKeywords(_Groups, _Command): ...
+
+
+class ReviseKeywords(_Command): ...
 
 
 class CompareKeywords(_Baselines, _Folds, _Groups, _Seen, _Training, _Command, total=False):

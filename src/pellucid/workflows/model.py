@@ -35,6 +35,7 @@ from pellucid.workflows.arguments import Given, as_path, cohort_from, cohort_fro
 from pellucid.workflows.case_files import FIRST_FILE, CaseJob, stem_of, write_case_files
 from pellucid.workflows.case_report import CaseReport
 from pellucid.workflows.covariates import require_columns, subgroup_columns, with_given_values
+from pellucid.workflows.gallery import examples_in
 from pellucid.workflows.keywords import (
     Data,
     ExplainAllKeywords,
@@ -49,6 +50,8 @@ from pellucid.workflows.similar import Archive
 from pellucid.writing.container import claim_container
 from pellucid.writing.names import file_names
 from pellucid.writing.ownership import Outputs, claim_file, replaces_results
+
+_MOST_FOR_EXAMPLES = 60  # cases, so that one report is quick
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,7 +129,10 @@ class Model:
             subject = Subject(self.classifier.with_own_rois(chosen), runner.jobs, runner.device)
             explanation = self.classifier.explain(subject, runner)
             archive = self._archive(similar, options, runner)
-        return CaseReport.of(explanation, cohort.files, archive.nearest(chosen, explanation) if archive else None)
+            others = Cohort(tuple(archive.cases), ()) if archive else cohort
+            examples = examples_in(self.classifier, others, runner, _MOST_FOR_EXAMPLES) if len(others) > 1 else None
+        nearest = archive.nearest(chosen, explanation) if archive else None
+        return CaseReport.of(explanation, cohort.files, nearest, examples)
 
     @public(Explaining, Scoring, ReadOptions, LoneCovariates, Writing, Running)
     def explain_all(
@@ -147,8 +153,10 @@ class Model:
         with running(parsed(Running, options)) as runner, outputs:
             archive = self._archive(options.get("similar"), options, runner)
             placed = listings(pages, labels, "index.html")
+            examples = examples_in(self.classifier, cohort, runner) if kind == "html" else None
             case_jobs = [
-                CaseJob(self.classifier, item, stems[row], placed[row], kind) for row, item in enumerate(cohort.cases)
+                CaseJob(self.classifier, item, stems[row], placed[row], kind, examples)
+                for row, item in enumerate(cohort.cases)
             ]
             results = write_case_files(case_jobs, outputs, runner, archive)
             earlier = outputs.earlier_files()

@@ -19,6 +19,7 @@ from pellucid.report.methods import Methods
 from pellucid.writing.names import file_names
 from pellucid.writing.ownership import Outputs
 
+ATLAS = "atlas.html"
 STUDY_FILES = (
     "report.html",
     "methods.txt",
@@ -38,8 +39,9 @@ def methods_of(classifier: Classifier, options: Mapping[str, Any], training: str
     elif classifier.stability is None:
         head = f"A logistic regression combined {len(classifier.head.columns)} of them."
     else:
+        most = max(COUNTS[-1], len(classifier.head.columns))
         head = (
-            f"Ridge logistic regression combined up to {COUNTS[-1]} of them, chosen one at a time so that no two "
+            f"Ridge logistic regression combined up to {most} of them, chosen one at a time so that no two "
             f"correlated by {REDUNDANT_CORRELATION} or more, and no weight went against its variable's own trend. Its "
             "settings were chosen by inner cross-validation."
         )
@@ -63,6 +65,7 @@ def write_study(
     listing: CaseList | None = None,
     model: ModelCard | None = None,
     folder: str = "",
+    has_atlas: bool = False,
 ) -> None:
     """`first` and `last` are the tables that come before and after the evaluation's own."""
     for figure in figures:
@@ -78,5 +81,7 @@ def write_study(
         outputs.write(f"{folder}tables/{name}.csv", to_csv(table))
     paragraph = methods.paragraph(evaluation)
     outputs.write(f"{folder}methods.txt", paragraph + "\n")
-    page = study_page(title, evaluation, first, figures, tables, paragraph, checklist, listing, model)
+    page = study_page(
+        title, evaluation, first, figures, tables, paragraph, checklist, listing, model, ATLAS if has_atlas else ""
+    )
     outputs.write(f"{folder}report.html", page)

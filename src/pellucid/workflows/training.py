@@ -11,6 +11,7 @@ from pellucid.core.cases import Case, Cohort, Split
 from pellucid.evidence.concepts.variables import concept_variables
 from pellucid.evidence.domain import Domain
 from pellucid.evidence.registry import PretrainedReader, Request
+from pellucid.evidence.source import Source
 from pellucid.model.file import read_model
 from pellucid.model.learner import ModelLearner
 from pellucid.model.planning import plan_model
@@ -19,6 +20,7 @@ from pellucid.outcomes.catalogue import outcome_of
 from pellucid.reading.corrections import correction_files, read_corrections, with_corrections
 from pellucid.reading.covariates import with_settled_columns
 from pellucid.reading.paths import PICTURE_ENDINGS, ends_with
+from pellucid.reading.subject import PICTURE_MODALITIES
 from pellucid.runtime.runner import Runner
 from pellucid.runtime.running import running
 from pellucid.settings.commands import Correcting
@@ -57,9 +59,16 @@ class TrainingPlan:
         return find_overlap(self.learner.rosters, self.as_listed, dict(enumerate(self.seen)), self.patient_keys, runner)
 
 
-def plan_training(cohort: Cohort, settings: Training, runner: Runner, corrections: Sequence[Path] = ()) -> TrainingPlan:
+def plan_training(
+    cohort: Cohort,
+    settings: Training,
+    runner: Runner,
+    corrections: Sequence[Path] = (),
+    pretrained: PretrainedReader | None = None,
+    revised: Source | None = None,
+) -> TrainingPlan:
     cohort = with_settled_columns(cohort.for_preset(settings.preset), settings.covariates)
-    pretrained = _pretrained_reader(settings.concepts_from)
+    pretrained = pretrained or _pretrained_reader(settings.concepts_from)
     if corrections:
         cohort, pretrained = _corrected(cohort, pretrained, corrections)
     rated = bool(cohort.concepts) and not pretrained and "concepts" in (settings.evidence or ["concepts"])
@@ -77,7 +86,7 @@ def plan_training(cohort: Cohort, settings: Training, runner: Runner, correction
     modalities = (item.acquisition.get("modality", "") for item in seen)
     domain = Domain.of(anatomy, anatomy != OTHER and recognition.allows(anatomy), modalities)
     pictures = all(map(_is_picture, training.cases, seen))
-    learner = plan_model(Request(settings, training, anatomy, pictures, pretrained), domain)
+    learner = plan_model(Request(settings, training, anatomy, pictures, pretrained, revised=revised), domain)
 
     for note in (*cohort.notes, anatomy_in_words(anatomy), *outcome.in_words(training)):
         log.info(note)
@@ -88,7 +97,8 @@ def plan_training(cohort: Cohort, settings: Training, runner: Runner, correction
 
 
 def _is_picture(case: Case, seen: Inspection) -> bool:
-    return seen.kind == PICTURE or (seen.shape[0] == 1 and ends_with(case.path, PICTURE_ENDINGS))
+    is_flat = ends_with(case.path, PICTURE_ENDINGS) or seen.acquisition.get("modality") in PICTURE_MODALITIES
+    return seen.kind == PICTURE or (seen.shape[0] == 1 and is_flat)
 
 
 def _corrected(

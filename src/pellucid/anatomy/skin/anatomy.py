@@ -86,6 +86,15 @@ class Skin(Anatomy):
     def feature_maps(self, subject: Subject, extra: Backbones | None) -> list[FeatureMaps]:
         return lesion_maps(subject.once(self.photo_view), self.network, extra, subject.jobs, subject.device)
 
+    def patch_features(self, pixels: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
+        rows, columns = shape
+        # The network takes multiples of 32 pixels.
+        padding = ((0, rows % 2 * 16), (0, columns % 2 * 16), (0, 0))
+        padded = np.pad(resized(pixels, 16 * columns, 16 * rows), padding, mode="edge")
+        fine, coarse = self.network.run_on_photo(padded, ["stride8", "stride16"])
+        pooled = fine.reshape(len(fine), len(coarse[0]), 2, -1, 2).mean(axis=(2, 4))
+        return [maps[:, :rows, :columns].reshape(len(maps), -1).T for maps in (pooled, coarse)]
+
     def structure_of(self, concept: str) -> int | None:
         words = concept.casefold().replace("_", " ")
         named = (name for name, stems in _NAMED_BY.items() if any(stem in words for stem in stems))

@@ -44,7 +44,7 @@ class BorrowedConcepts(SourceLearner):
         problems = []
         kept = []
         for case, features in zip(cohort.cases, extract_all(self.extractor, cohort.cases, runner), strict=True):
-            if not self.extractor.takes_every_core:
+            if not (self.extractor.takes_every_core or self.extractor.large):
                 kept.append(features)
             try:
                 values.append(self.source.read(case, features).values)

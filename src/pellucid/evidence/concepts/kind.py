@@ -13,8 +13,10 @@ from pellucid.evidence.concepts.backbone.pooling import PooledFeatures
 from pellucid.evidence.concepts.backbone.reader import BackboneReader
 from pellucid.evidence.concepts.borrowing import BorrowedConcepts
 from pellucid.evidence.concepts.cues.reader import CueReader, CueSettings
+from pellucid.evidence.concepts.patches.reader import PatchReader, PatchSettings
 from pellucid.evidence.concepts.reader import Reader, ReaderSettings
 from pellucid.evidence.concepts.source import ConceptLearner, Concepts
+from pellucid.evidence.patches.features import PatchFeatures
 from pellucid.evidence.registry import EvidenceKind, Request
 from pellucid.evidence.source import SourceLearner
 from pellucid.validation.novelty import Novelty
@@ -31,6 +33,8 @@ def propose(request: Request) -> SourceLearner | None:
         if request.by_name:
             raise InputError("Concepts need labels. Add 'concept:NAME' columns to the sheet, or give --concepts-from.")
         return None
+    if request.on_photographs and request.is_plain and not request.on_own_backbone:
+        return ConceptLearner(PatchSettings(PatchFeatures.of(request), request.settings.seed))
     if request.on_photographs:
         return ConceptLearner(_on_backbone(request) if request.on_own_backbone else _on_network(request))
     if request.settings.preset == "paper":
@@ -68,6 +72,9 @@ def restore(stored: Stored, anatomy: Anatomy) -> Concepts:
         reader = CueReader.restore(stored, anatomy)
     elif name == BackboneReader.name:
         reader = BackboneReader.restore(stored, anatomy)
+    elif name == PatchReader.name:
+        require_extra("concepts", "A concept model of pictures")
+        reader = PatchReader.restore(stored, anatomy)
     else:
         require_extra("concepts", "A concept model of photographs")
         from pellucid.evidence.concepts.network.reader import NetworkReader

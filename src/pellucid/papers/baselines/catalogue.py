@@ -7,6 +7,7 @@ from pellucid.core.extras import has_extra, require_extra
 from pellucid.evidence.concepts.source import ConceptLearner
 from pellucid.evidence.contours.feature_set import Contours
 from pellucid.evidence.domain import Domain
+from pellucid.evidence.patches.features import PatchFeatures
 from pellucid.model.learner import ModelLearner
 from pellucid.outcomes.catalogue import outcome_of
 from pellucid.papers.baselines import estimators
@@ -33,6 +34,7 @@ class Baselines:
     photographs: bool
     size: Size = (16, 96, 96)
     epochs: int = BASELINE_EPOCHS
+    patches: PatchFeatures | None = None  # where our model rests on the general backbone
 
     @property
     def default_names(self) -> list[str]:
@@ -86,6 +88,10 @@ class Baselines:
 
     def _for_photographs(self, kind: str, backbone: str) -> Learner[Predictor]:
         require_extra("concepts", f"The baseline {kind}")
+        if kind == "probe" and self.patches and not backbone:
+            from pellucid.papers.baselines.probe import WholeBackbone
+
+            return self._vector(WholeBackbone(self.patches), estimators.logistic, black_box=True)
         from pellucid.evidence.concepts.network.learner import NetworkSettings
         from pellucid.evidence.concepts.network.settings import network_settings
         from pellucid.papers.baselines.inputs import PhotoInput

@@ -16,6 +16,7 @@ from pellucid.core.results import Finding
 from pellucid.core.variables import Kind, Variable
 from pellucid.evidence.concepts.backbone.pooling import PooledFeatures
 from pellucid.evidence.concepts.hiding import hiding_finding
+from pellucid.evidence.patches.features import PatchFeatures
 from pellucid.evidence.source import AuditInput
 from pellucid.reading.subject import Subject
 from pellucid.runtime.runner import Features, all_usable
@@ -33,7 +34,11 @@ Locate = Callable[[Subject, Features, Mapping[str, int]], Mapping[str, Heatmap]]
 
 
 def place_findings(
-    pooled: PooledFeatures, shares: Shares, locate: Locate, concepts: Sequence[Variable], audited: AuditInput
+    pooled: PooledFeatures | PatchFeatures,
+    shares: Shares,
+    locate: Locate,
+    concepts: Sequence[Variable],
+    audited: AuditInput,
 ) -> Iterator[Finding]:
     """`shares` and `locate` are those of the reader."""
     columns = {
@@ -47,14 +52,15 @@ def place_findings(
     )
     title = "Does something beside the lesion move the score?"
     cause = "a blue sticker beside it"
-    yield steadiness("inside_lesion", title, cause, audited.sample_explanations, {"a sticker": stickered})
+    if isinstance(pooled, PooledFeatures) or pooled.reads_regions:
+        yield steadiness("inside_lesion", title, cause, audited.sample_explanations, {"a sticker": stickered})
     yield hiding_finding("hiding", "the peak of the surest concept", list(filter(None, peaks)))
     if any(case.image.outlines for case in audited.sample):
         yield hiding_finding("hiding_outline", "a concept's outline", list(filter(None, outlines)))
 
 
 def _changes(
-    pooled: PooledFeatures,
+    pooled: PooledFeatures | PatchFeatures,
     shares: Shares,
     locate: Locate,
     columns: Mapping[str, int],

@@ -1,0 +1,167 @@
+"""Patterns and concepts on the general backbone: accuracy beside the probe, true places, shortcuts and speed.
+
+`python -m benchmarks.patterns DATA [PART ...]`, where a part is one of this module's functions.
+"""
+
+import hashlib
+import resource
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from sklearn.metrics import cohen_kappa_score, f1_score
+
+import pellucid
+from benchmarks.common import data_folder
+from benchmarks.skin import ham_sample
+from pellucid.core.cases import Case, Cohort, Split
+from pellucid.core.results import Evaluation
+from pellucid.evidence.source import AuditInput
+from pellucid.papers.baselines import estimators
+from pellucid.papers.baselines.probe import WholeBackbone
+from pellucid.papers.baselines.vectors import VectorLearner
+from pellucid.runtime.running import running
+from pellucid.settings.running import Running
+from pellucid.synthetic.cells import stamped
+from pellucid.workflows.demo import on_the_mark
+from pellucid.workflows.gallery import patterns_of
+
+DATA = data_folder()
+
+
+def sampled(cohort: Cohort, training: int, testing: int) -> Cohort:
+    order = np.random.default_rng(0).permutation(len(cohort)).tolist()
+    train = [row for row in order if cohort.cases[row].split is not Split.TEST][:training]
+    test = [row for row in order if cohort.cases[row].split is Split.TEST][:testing]
+    return cohort.take(sorted(train + test))
+
+
+def scores(found: Evaluation) -> str:
+    kappa = cohen_kappa_score(
+        [case.label for case in found.cases], [said.prediction for said in found.explanations], weights="quadratic"
+    )
+    return f"AUC {found.metrics['auc'].value:.3f}, accuracy {found.metrics['accuracy'].value:.3f}, kappa {kappa:.3f}"
+
+
+def transplants(model: pellucid.Model, cohort: Cohort) -> object:
+    """The audit's test alone, on 200 of these cases."""
+    if (source := patterns_of(model.classifier)) is None:
+        return None
+    sample = [cohort.cases[row] for row in np.random.default_rng(1).permutation(len(cohort))[:200]]
+    with running(Running()) as runner:
+        audited = AuditInput(cohort, model.predict(sample[0]), sample, model.classifier.decide, 0, runner)
+        return next(iter(source.audits()[0].run(audited))).figures
+
+
+def on_test(name: str, cohort: Cohort, probe: bool = True) -> None:
+    started = time.perf_counter()
+    model = pellucid.train(cohort, evidence="patterns")
+    seconds = time.perf_counter() - started
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    count = len(model.classifier.head.columns)
+    print(f"{name}: {model.provenance.case_count} cases, {seconds:.0f} s, {memory:.2f} GB, {count} patterns")
+    print(f"{name}, test cases: {scores(pellucid.evaluate(model, cohort))}")
+    source = patterns_of(model.classifier)
+    test = cohort.where(Split.TEST)
+    print(f"{name}, transplants: {transplants(model, test)}")
+    with running(Running()) as runner:
+        if probe:
+            training = replace(cohort.where(Split.TRAIN, Split.VALIDATION), classes=model.classes)
+            box = VectorLearner(WholeBackbone(source.features), estimators.logistic, True).fit(training, runner)
+            results = list(box.predict(test.cases, runner))
+            found = model.classifier.outcome.evaluate(replace(test, classes=model.classes), results, (), ())
+            print(f"{name}, the probe: {scores(found)}")
+
+
+def in_folds(name: str, cohort: Cohort, **options: object) -> None:
+    for model, entry in pellucid.compare(cohort, **options).entries.items():
+        print(f"{name}, {model}, in folds: {scores(entry.evaluation)}")
+
+
+def unrated(cohort: Cohort) -> Cohort:
+    return replace(cohort, cases=tuple(replace(case, concepts={}) for case in cohort.cases), concepts=(), scales={})
+
+
+def blood_cells() -> Cohort:
+    """Less the test cells whose files are copies of other cells', which training refuses."""
+    cohort = pellucid.read_data(DATA / "blood-cells")
+    digests = [hashlib.sha256(case.path.read_bytes()).digest() for case in cohort.cases]
+    is_test = [case.split is Split.TEST for case in cohort.cases]
+    learnt = {digest for digest, held in zip(digests, is_test, strict=True) if not held}
+    return cohort.take([row for row, held in enumerate(is_test) if not (held and digests[row] in learnt)])
+
+
+def blood() -> None:
+    cohort = blood_cells()
+    on_test("blood-cells", cohort, probe=False)
+    started = time.perf_counter()
+    pellucid.train(cohort, evidence="patterns", seed=1)
+    print(f"blood-cells, again with another seed: {time.perf_counter() - started:.0f} s")
+
+
+def blood_concepts() -> None:
+    cohort = blood_cells()
+    found = pellucid.evaluate(pellucid.train(cohort, evidence="concepts"), cohort)
+    marks = [{item.name: item.concept.mark for item in said.evidence} for said in found.explanations]
+    macro = [
+        f1_score([case.concepts[name] for case in found.cases], [own[name] for own in marks], average="macro")
+        for name in cohort.concepts
+    ]
+    print(f"blood-cells, through concepts: {scores(found)}, mean macro F1 {np.mean(macro):.3f}")
+
+
+def knees() -> None:
+    on_test("knees", sampled(pellucid.read_data(DATA / "knees", columns={"label": "grade"}), 1500, 600))
+
+
+def derm7pt() -> None:
+    on_test("derm7pt", pellucid.read_data(DATA / "derm7pt"))
+
+
+def ham() -> None:
+    cohort, _ = ham_sample()
+    in_folds("ham10000", cohort, baselines="probe")
+    print(f"ham10000, transplants: {transplants(pellucid.train(cohort), cohort)}")
+
+
+def ultrasound() -> None:
+    cohort = pellucid.read_data(DATA / "breast-ultrasound")
+    in_folds("breast-ultrasound", unrated(cohort), baselines="probe")
+    print(f"breast-ultrasound, transplants: {transplants(pellucid.train(unrated(cohort)), cohort)}")
+    print(f"breast-ultrasound, with concepts, in folds: {scores(pellucid.crossval(cohort))}")
+
+
+def shortcut() -> None:
+    """Training lymphocytes carry a mark. Among the validation cells, which are scored, all others do instead."""
+    cells = unrated(blood_cells().where(Split.TRAIN, Split.VALIDATION))
+    cases = (replace(case, split=Split.TEST) if case.split is Split.VALIDATION else case for case in cells.cases)
+    clean = sampled(replace(cells, cases=tuple(cases)), 800, 300)
+    with tempfile.TemporaryDirectory() as folder:
+
+        def marked(case: Case) -> Case:
+            if (case.label == "lymphocyte") == (case.split is Split.TEST):
+                return case
+            Image.fromarray(stamped(np.array(Image.open(case.path)))).save(path := Path(folder, f"{case.id}.png"))
+            return case.changed(path=path)
+
+        cohort = replace(clean, cases=tuple(map(marked, clean.cases)))
+        model = pellucid.train(cohort, resolution=224)
+        example = next(case for case in cohort.where(Split.TRAIN).cases if case.label == "lymphocyte")
+        names = on_the_mark(model, example)
+        top = max(model.explain(example).contributions, key=lambda part: part.contribution).name
+        print(f"On the mark: {names}. The top reason for a marked cell: {top}.")
+        (sheet := Path(folder, "patterns.csv")).write_text("pattern,keep\n" + "".join(f"{n},no\n" for n in names))
+        revised = pellucid.revise(model, cohort, sheet)
+        unaware = pellucid.train(clean, resolution=224)
+        for name, each in (("As trained", model), ("Revised", revised), ("Never saw marks", unaware)):
+            print(f"{name}: {scores(pellucid.evaluate(each, cohort))}")
+
+
+if __name__ == "__main__":
+    for part in (blood, blood_concepts, knees, derm7pt, ham, ultrasound, shortcut):
+        if part.__name__ in (sys.argv[2:] or [part.__name__]):
+            part()

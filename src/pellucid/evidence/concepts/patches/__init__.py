@@ -1,0 +1,1 @@
+"""Concepts in any picture, read by ridge regression from its patches."""

@@ -1,0 +1,143 @@
+"""A reader that pools a picture's patches by their kind, so that a small structure is not lost in the mean."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import ndimage
+from scipy.special import expit
+
+from pellucid.anatomy.anatomy import Anatomy
+from pellucid.core.cases import Case, Cohort
+from pellucid.core.coding import decoded, encoded
+from pellucid.core.places import Heatmap, Picture, Place
+from pellucid.core.regions import LESION
+from pellucid.core.threads import in_threads
+from pellucid.core.variables import Variable
+from pellucid.evidence.concepts.backbone.audits import place_findings
+from pellucid.evidence.concepts.backbone.fitting import applied, fit_ridge
+from pellucid.evidence.concepts.reader import FittedReader, Reader, ReaderSettings, ReaderTraining
+from pellucid.evidence.patches.codebook import Codebook, fit_codebook, memberships
+from pellucid.evidence.patches.features import PatchFeatures, weights_in
+from pellucid.evidence.rotation_audit import ROTATION
+from pellucid.evidence.source import Audit, Reading
+from pellucid.reading.subject import Subject
+from pellucid.runtime.extraction import Extractor, extract_all
+from pellucid.runtime.runner import Features, Runner
+from pellucid.validation.folds import Fold
+from pellucid.validation.logistic import fit_rising_logistic
+from pellucid.writing.container import Stored, prefixed, under
+
+_RAREST = 0.01  # of the region; a kind with less is not scaled up further
+
+
+def _parts(codebook: Codebook, features: Features) -> tuple[np.ndarray, np.ndarray]:
+    """(patch, centre), each patch's part in each kind's pool; and the embedded patches."""
+    embedded = codebook.embed(features)
+    parts = memberships(embedded, codebook.centres) * weights_in(features)[:, None]
+    return parts / np.sqrt(parts.sum(axis=0) + _RAREST), embedded
+
+
+def _pooled(codebook: Codebook, features: Features) -> np.ndarray:
+    parts, embedded = _parts(codebook, features)
+    return (parts.T @ embedded).ravel()
+
+
+@dataclass(frozen=True, eq=False)
+class PatchReader(Reader):
+    name = "patches"
+
+    features: PatchFeatures
+    codebook: Codebook
+    weights: np.ndarray  # (feature and bias, output), to log-odds
+
+    @property
+    def extractor(self) -> Extractor:
+        return self.features.extractor
+
+    @property
+    def reads_regions(self) -> bool:
+        return self.features.reads_regions
+
+    @property
+    def account(self) -> str:
+        return f"predicted by ridge regression from {self.features.account}"
+
+    def all_features(self, features: Features) -> np.ndarray:
+        return _pooled(self.codebook, features)
+
+    def shares(self, features: Features) -> np.ndarray:
+        return expit(applied(self.weights, self.all_features(features)))
+
+    def read(self, case: Case, features: Features, concepts: Sequence[Variable]) -> Reading:
+        values = decoded(concepts, self.shares(features))
+        return Reading(values, notes=features.notes, doubts=tuple(features.facts["doubts"]))
+
+    def locate(self, subject: Subject, features: Features, outputs: Mapping[str, int]) -> Mapping[str, Heatmap]:
+        """The log-odds are a sum over patches, and a map shows those that add to them."""
+        parts, embedded = _parts(self.codebook, features)
+        shares = self.shares(features)
+        inside = features.arrays["inside"]
+        places = {}
+        for concept, at in outputs.items():
+            pulls = (parts @ self.weights[:-1, at].reshape(self.codebook.centres.shape) * embedded).sum(axis=1)
+            rises = np.maximum(ndimage.gaussian_filter(pulls.reshape(inside.shape), 0.7), 0) * (inside > 0)
+            peak = 1 if shares[at] >= 0.5 else shares[at]
+            places[concept] = Heatmap(rises * peak / max(rises.max(), 1e-9), tuple(features.facts["box"]))
+        return places
+
+    def picture(self, subject: Subject, places: Sequence[Place]) -> Picture:
+        return self.features.picture(subject, places)
+
+    def audits(self, concepts: Sequence[Variable]) -> Sequence[Audit]:
+        return Audit("places", partial(place_findings, self.features, self.shares, self.locate, concepts)), ROTATION
+
+    def stored(self) -> Stored:
+        own = self.features.stored()
+        arrays = {"weights": self.weights, **prefixed("codebook.", vars(self.codebook)), **own.arrays}
+        return Stored(self.name, own.settings, arrays)
+
+    @classmethod
+    def restore(cls, stored: Stored, anatomy: Anatomy) -> "PatchReader":
+        codebook = Codebook(**under("codebook.", stored.arrays))
+        return cls(PatchFeatures.restore(stored, anatomy), codebook, stored.arrays["weights"])
+
+
+@dataclass(frozen=True, eq=False)
+class PatchSettings(ReaderSettings):
+    options = ("resolution",)
+
+    features: PatchFeatures
+    seed: int
+
+    @property
+    def extractor(self) -> Extractor:
+        return self.features.extractor
+
+    def start(self, cohort: Cohort, concepts: Sequence[Variable], folds: list[Fold], runner: Runner) -> ReaderTraining:
+        codebook, _ = fit_codebook(self.features, cohort.cases, self.seed, runner)
+        found = list(extract_all(self.extractor, cohort.cases, runner))
+        vectors = np.stack(in_threads(partial(_pooled, codebook), found, runner.jobs))
+        region = LESION if self.features.reads_regions else ""
+        return _Training(self.features, codebook, vectors, encoded(concepts, cohort), folds, region)
+
+
+@dataclass(eq=False)
+class _Training(ReaderTraining):
+    features: PatchFeatures
+    codebook: Codebook
+    vectors: np.ndarray
+    truth: np.ndarray
+    folds: list[Fold]
+    region: str
+
+    def held_out(self, fold: int, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        return applied(fit_ridge(self.vectors[train], self.truth[train]), self.vectors[test])
+
+    def finish(self, rows: np.ndarray, outputs: np.ndarray) -> FittedReader:
+        fits = [fit_rising_logistic(outputs[:, [at]], truth) for at, truth in enumerate(self.truth.T)]
+        scale, bias = np.transpose(fits)
+        weights = fit_ridge(self.vectors, self.truth) * scale
+        weights[-1] += bias
+        return FittedReader(PatchReader(self.features, self.codebook, weights), expit(scale * outputs + bias), None)

@@ -1,0 +1,1 @@
+"""Recurring local appearances, found from the labels alone."""
