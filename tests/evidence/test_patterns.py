@@ -144,7 +144,10 @@ def test_an_evaluation_links_an_atlas_and_its_pages_hold_examples(marked_model, 
     pellucid.evaluate(marked_model, cells, tmp_path, reports=2)
     assert 'href="atlas.html"' in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert (tmp_path / "atlas.html").exists()
-    assert "Examples in other cases" in next((tmp_path / "cases").iterdir()).read_text(encoding="utf-8")
+    page = next((tmp_path / "cases").iterdir()).read_text(encoding="utf-8")
+    examples = re.findall(r"Examples in other cases(.*?)</details>", page, re.DOTALL)
+    assert "<img" in examples[0]
+    assert "synthetic-cell" not in "".join(examples)
 
 
 def test_shuffled_labels_give_no_finding(cells, tmp_path):

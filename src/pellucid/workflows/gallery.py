@@ -133,7 +133,7 @@ class Gallery:
         each = zip(rule.classes[bool(rule.positive) :], rule.spoken_weights(weights), strict=True)
         return (
             f"More of it points to {' or '.join(favoured)}. Weight for a standard deviation more: "
-            f"{'; '.join(f'{name} {weight:+.2f}' for name, weight in each)}."
+            f"{'; '.join(f'{weight:+.2f} for {name}' for name, weight in each)}."
         )
 
     def _ranked(self, at: int) -> list[int]:
