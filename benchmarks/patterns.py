@@ -18,14 +18,18 @@ from sklearn.metrics import cohen_kappa_score, f1_score
 import pellucid
 from benchmarks.common import data_folder
 from benchmarks.skin import ham_sample
+from pellucid.anatomy.catalogue import OTHER
 from pellucid.core.cases import Case, Cohort, Split
 from pellucid.core.results import Evaluation
+from pellucid.evidence.domain import Domain
 from pellucid.evidence.source import AuditInput
 from pellucid.papers.baselines import estimators
+from pellucid.papers.baselines.catalogue import Baselines
 from pellucid.papers.baselines.probe import WholeBackbone
 from pellucid.papers.baselines.vectors import VectorLearner
 from pellucid.runtime.running import running
 from pellucid.settings.running import Running
+from pellucid.settings.training import Training
 from pellucid.synthetic.cells import stamped
 from pellucid.workflows.demo import on_the_mark
 from pellucid.workflows.gallery import patterns_of
@@ -136,32 +140,50 @@ def ultrasound() -> None:
 
 
 def shortcut() -> None:
-    """Training lymphocytes carry a mark. Among the validation cells, which are scored, all others do instead."""
     cells = unrated(blood_cells().where(Split.TRAIN, Split.VALIDATION))
-    cases = (replace(case, split=Split.TEST) if case.split is Split.VALIDATION else case for case in cells.cases)
-    clean = sampled(replace(cells, cases=tuple(cases)), 800, 300)
+    for seed in (0, 1, 2):
+        with_marks(cells, "lymphocyte", seed)
+
+
+def with_marks(data: Cohort, label: str, seed: int) -> None:
+    """One class's training cases carry a mark. Among the validation cases, which are scored, all others do instead."""
+    cases = (replace(case, split=Split.TEST) if case.split is Split.VALIDATION else case for case in data.cases)
+    clean = sampled(replace(data, cases=tuple(cases)), 800, 300)
     with tempfile.TemporaryDirectory() as folder:
 
         def marked(case: Case) -> Case:
-            if (case.label == "lymphocyte") == (case.split is Split.TEST):
+            if (case.label == label) == (case.split is Split.TEST):
                 return case
             Image.fromarray(stamped(np.array(Image.open(case.path)))).save(path := Path(folder, f"{case.id}.png"))
             return case.changed(path=path)
 
         cohort = replace(clean, cases=tuple(map(marked, clean.cases)))
-        model = pellucid.train(cohort, resolution=224)
-        example = next(case for case in cohort.where(Split.TRAIN).cases if case.label == "lymphocyte")
+        model = pellucid.train(cohort, resolution=224, seed=seed)
+        example = next(case for case in cohort.where(Split.TRAIN).cases if case.label == label)
         names = on_the_mark(model, example)
-        top = max(model.explain(example).contributions, key=lambda part: part.contribution).name
-        print(f"On the mark: {names}. The top reason for a marked cell: {top}.")
+        examples = model.predict([case for case in cohort.where(Split.TRAIN).cases if case.label == label])
+        tops = [max(said.contributions, key=lambda part: part.contribution).name for said in examples]
+        print(f"Seed {seed}: {names} lie on the mark, and lead {np.isin(tops, names).mean():.0%} of the marked cases.")
         (sheet := Path(folder, "patterns.csv")).write_text("pattern,keep\n" + "".join(f"{n},no\n" for n in names))
         revised = pellucid.revise(model, cohort, sheet)
-        unaware = pellucid.train(clean, resolution=224)
+        unaware = pellucid.train(clean, resolution=224, seed=seed)
         for name, each in (("As trained", model), ("Revised", revised), ("Never saw marks", unaware)):
             print(f"{name}: {scores(pellucid.evaluate(each, cohort))}")
 
 
+def tuning() -> None:
+    """One epoch of `cnn` on a sample, since the whole cohort would take hours."""
+    cohort = unrated(sampled(blood_cells(), 200, 0))
+    learner = Baselines(Training(), Domain(OTHER), photographs=True, epochs=1).named("cnn")
+    with running(Running(cache=False)) as runner:
+        started = time.perf_counter()
+        learner.fit(cohort, runner)
+    print(
+        f"cnn, one epoch with its passes before and after: {(time.perf_counter() - started) / len(cohort):.3f} s a cell"
+    )
+
+
 if __name__ == "__main__":
-    for part in (blood, blood_concepts, knees, derm7pt, ham, ultrasound, shortcut):
+    for part in (blood, blood_concepts, knees, derm7pt, ham, ultrasound, shortcut, tuning):
         if part.__name__ in (sys.argv[2:] or [part.__name__]):
             part()

@@ -10,7 +10,7 @@ from pellucid.core.version import __version__
 from pellucid.settings.training import Training
 from pellucid.validation.roster import Roster
 
-PATH_OPTIONS = ("concepts_from", "word_vectors", "segmenter")
+PATH_OPTIONS = ("concepts_from", "word_vectors", "segmenter", "corrections")
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,9 @@ class Provenance:
     rosters: tuple[Roster, ...]  # its own training cases, then those of any reader that it borrowed
 
     @classmethod
-    def of(cls, settings: Training, case_count: int, rosters: Sequence[Roster]) -> "Provenance":
+    def of(
+        cls, settings: Training, case_count: int, rosters: Sequence[Roster], corrected: bool = False
+    ) -> "Provenance":
         options = msgspec.to_builtins(replace(settings, concepts_from=None, word_vectors=None, segmenter=None))
-        given = {name: bool(getattr(settings, name)) for name in PATH_OPTIONS}
+        given = {name: bool(getattr(settings, name, corrected)) for name in PATH_OPTIONS}
         return cls(__version__, options | given, case_count, tuple(rosters))

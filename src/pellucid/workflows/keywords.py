@@ -138,7 +138,8 @@ class AuditKeywords(_Seed, _Seen, _Command, total=False):
 class AtlasKeywords(_Groups, _Command): ...
 
 
-class ReviseKeywords(_Command): ...
+class ReviseKeywords(_Command, total=False):
+    corrections: Location | Sequence[Location]
 
 
 class CompareKeywords(_Baselines, _Folds, _Groups, _Seen, _Training, _Command, total=False):

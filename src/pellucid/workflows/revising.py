@@ -14,11 +14,12 @@ from pellucid.evidence.patterns.source import Pattern, Patterns
 from pellucid.evidence.registry import PretrainedReader
 from pellucid.model.classifier import Classifier
 from pellucid.model.provenance import PATH_OPTIONS, Provenance
+from pellucid.reading.corrections import correction_files
 from pellucid.reading.covariates import with_settled_columns
 from pellucid.reading.verdicts import Verdict, read_verdicts
 from pellucid.runtime.runner import Runner
 from pellucid.runtime.running import running
-from pellucid.settings.commands import Scoring
+from pellucid.settings.commands import Correcting, Scoring
 from pellucid.settings.fields import parsed
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
@@ -53,7 +54,7 @@ def atlas(model: Model, data: Data, out: Location, **options: Unpack[AtlasKeywor
         return write(gallery.page({name: group_names(name, cohort) for name in columns}, runner))
 
 
-@public(ReadOptions, Writing, Running)
+@public(Correcting, ReadOptions, Writing, Running)
 def revise(
     model: Model, data: Data, patterns: Location, out: Location | None = None, **options: Unpack[ReviseKeywords]
 ) -> Model:
@@ -65,15 +66,16 @@ def revise(
         raise UsageError(_NO_PATTERNS)
     revised = _with_verdicts(source, read_verdicts(as_path(patterns)))
     cohort = cohort_from(data, options)
-    inputs = (*cohort.files, as_path(patterns))
+    corrected = correction_files(parsed(Correcting, options).corrections)
+    inputs = (*cohort.files, *corrected, as_path(patterns))
     overwrite = parsed(Writing, options).overwrite
     if out is not None:
         claim_container(as_path(out), "model", inputs, overwrite)
-    if revised.rejected == source.rejected:
+    if revised.rejected == source.rejected and not corrected:
         model = Model(_renamed(model.classifier, source, revised), model.provenance, inputs)
     else:
         with running(parsed(Running, options)) as runner:
-            model = Model(*_refitted(model, revised, cohort, runner), inputs)
+            model = Model(*_refitted(model, revised, cohort, corrected, runner), inputs)
     if out is not None:
         card = replace(model.classifier.card, name=as_path(out).stem)
         model = replace(model, classifier=replace(model.classifier, card=card))
@@ -113,19 +115,24 @@ def _renamed(classifier: Classifier, source: Patterns, revised: Patterns) -> Cla
     return replace(classifier, sources=sources, stability=stability)
 
 
-def _refitted(model: Model, revised: Patterns, cohort: Cohort, runner: Runner) -> tuple[Classifier, Provenance]:
+def _refitted(
+    model: Model, revised: Patterns, cohort: Cohort, corrected: Sequence[Path], runner: Runner
+) -> tuple[Classifier, Provenance]:
     """Under the options that it was trained with."""
     old = model.classifier
     kinds = {variable.source for source in old.sources for variable in source.variables}
     asked = model.provenance.options
+    if asked.get("corrections") and not corrected:
+        raise UsageError("The model learnt from readers' corrections. Give them again with --corrections.")
     given = {name: value for name, value in asked.items() if name not in PATH_OPTIONS and value not in ([], {})}
     settings = parsed(Training, {**given, "anatomy": model.anatomy, "positive": old.rule.positive or None})
     reader = PretrainedReader(old.domain.anatomy, old.sources, ()) if asked["concepts_from"] else None
     cases = tuple(map(old.with_own_rois, cohort.cases))
-    plan = plan_training(model.with_covariates(replace(cohort, cases=cases), {}), settings, runner, (), reader, revised)
+    cohort = model.with_covariates(replace(cohort, cases=cases), {})
+    plan = plan_training(cohort, settings, runner, corrected, reader, revised)
     if set(plan.cohort.classes) != set(model.classes) or not kinds <= plan.learner.sources.keys():
         raise InputError("The data lacks classes or concepts of the model, or has others. Give what it was trained on.")
     sources = {kind: learner for kind, learner in plan.learner.sources.items() if kind in kinds}
     classifier = replace(plan.learner, sources=sources).fit(plan.cohort, runner)
     rosters = (*plan.rosters[:1], *model.provenance.rosters)
-    return classifier, replace(model.provenance, version=__version__, case_count=len(plan.cohort), rosters=rosters)
+    return classifier, Provenance(__version__, asked | {"corrections": bool(corrected)}, len(plan.cohort), rosters)

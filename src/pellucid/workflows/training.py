@@ -139,7 +139,7 @@ def train(data: Data, out: Location | None = None, **options: Unpack[TrainKeywor
         classifier = plan.learner.fit(plan.cohort, runner)
     if out is not None:
         classifier = replace(classifier, card=replace(classifier.card, name=as_path(out).stem))
-    model = Model(classifier, Provenance.of(settings, len(plan.cohort), plan.rosters), inputs)
+    model = Model(classifier, Provenance.of(settings, len(plan.cohort), plan.rosters, bool(corrected)), inputs)
     if out is not None:
         model.save(out, overwrite=parsed(Writing, options).overwrite)
     return model

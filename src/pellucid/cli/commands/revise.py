@@ -8,6 +8,7 @@ import click
 import pellucid
 from pellucid.cli.options import LONE, PATH, command, out, settings
 from pellucid.cli.terminal import say, show
+from pellucid.settings.commands import Correcting
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 
@@ -17,6 +18,7 @@ from pellucid.settings.running import Running, Writing
 @click.argument("data", type=PATH)
 @click.option("--patterns", required=True, type=PATH, metavar="F.csv", help="What an atlas saved.")
 @out("NEW", "The model file to write.")
+@settings(Correcting)
 @settings(ReadOptions, without=LONE)
 @settings(Writing)
 @settings(Running)

@@ -17,6 +17,7 @@ from pellucid.evidence.concepts.patches.reader import PatchReader, PatchSettings
 from pellucid.evidence.concepts.reader import Reader, ReaderSettings
 from pellucid.evidence.concepts.source import ConceptLearner, Concepts
 from pellucid.evidence.patches.features import PatchFeatures
+from pellucid.evidence.patches.rejection import HasRejection
 from pellucid.evidence.registry import EvidenceKind, Request
 from pellucid.evidence.source import SourceLearner
 from pellucid.validation.novelty import Novelty
@@ -34,7 +35,7 @@ def propose(request: Request) -> SourceLearner | None:
             raise InputError("Concepts need labels. Add 'concept:NAME' columns to the sheet, or give --concepts-from.")
         return None
     if request.on_photographs and request.is_plain and not request.on_own_backbone:
-        return ConceptLearner(PatchSettings(PatchFeatures.of(request), request.settings.seed))
+        return ConceptLearner(_on_patches(request))
     if request.on_photographs:
         return ConceptLearner(_on_backbone(request) if request.on_own_backbone else _on_network(request))
     if request.settings.preset == "paper":
@@ -42,6 +43,12 @@ def propose(request: Request) -> SourceLearner | None:
             raise UsageError("The concept paper's preset reads photographs. For scans, leave --preset out.")
         return None
     return ConceptLearner(CueSettings.of(request.settings, request.anatomy))
+
+
+def _on_patches(request: Request) -> ReaderSettings:
+    if isinstance(request.revised, HasRejection):
+        return PatchSettings(request.revised.features, request.settings.seed, request.revised.rejection)
+    return PatchSettings(PatchFeatures.of(request), request.settings.seed)
 
 
 def _on_backbone(request: Request) -> ReaderSettings:

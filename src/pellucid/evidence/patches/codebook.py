@@ -15,7 +15,10 @@ from pellucid.reading.subject import Subject
 from pellucid.runtime.extraction import extract_all
 from pellucid.runtime.runner import Features, Runner
 
-CENTRES = 24
+_COMMON = 24
+_RARE = 4
+_CANDIDATES = 160
+_FEWEST_PATCHES = 8  # in a rare kind
 SHARPNESS = 15.0  # of the softmax over cosines
 _DIMENSIONS = 96
 _WHITENING = 0.25  # so that a few strong directions do not drown the rest
@@ -103,8 +106,25 @@ def _context_shifts(patches: PatchFeatures, cases: Sequence[Case], runner: Runne
 
 
 def cluster(embedded: np.ndarray, seed: int) -> np.ndarray:
+    """The common kinds of patch, and the rare ones that are least like them.
+
+    k-means goes by numbers, so it would leave a small stamp or label to share a centre with some tissue.
+    """
+    centres = _k_means(embedded, _COMMON, seed)
+    candidates = _k_means(embedded, min(_CANDIDATES, len(embedded) // _FEWEST_PATCHES), seed)
+    cosines = embedded @ candidates.T
+    nearest = cosines.argmax(axis=1)
+    counts = np.bincount(nearest, minlength=len(candidates))
+    for _ in range(_RARE):
+        gains = cosines.max(axis=1) - (embedded @ centres.T).max(axis=1)
+        mean_gains = np.bincount(nearest, gains, len(candidates)) / (counts + _FEWEST_PATCHES)
+        centres = np.vstack([centres, candidates[mean_gains.argmax()]])
+    return centres
+
+
+def _k_means(embedded: np.ndarray, count: int, seed: int) -> np.ndarray:
     from sklearn.cluster import KMeans
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1, "openmp"):  # its threads add up in any order, so results would vary
-        return unit(KMeans(CENTRES, n_init=1, max_iter=25, random_state=seed).fit(embedded).cluster_centers_)
+        return unit(KMeans(count, n_init=1, max_iter=25, random_state=seed).fit(embedded).cluster_centers_)

@@ -14,7 +14,6 @@ from pellucid.core.extras import require_extra
 from pellucid.core.places import Picture, Place
 from pellucid.evidence.patches.cuts import PATCH, Cut, cut_of, field_of
 from pellucid.evidence.registry import Request
-from pellucid.evidence.source import Source
 from pellucid.reading.subject import Subject
 from pellucid.runtime.extraction import Extractor
 from pellucid.runtime.runner import Features
@@ -39,9 +38,7 @@ class PatchFeatures:
 
     @classmethod
     def of(cls, request: Request) -> "PatchFeatures":
-        """Those of the model that is being revised, or else new ones that suit the cohort."""
-        if isinstance(request.revised, PatchSource):
-            return request.revised.features
+        """At a resolution that suits the cohort."""
         others = [*(f"--concepts-from {name}" for name in request.anatomy.readers), "--evidence contours"]
         instead = "" if request.cohort.concepts else f"Or give {' or '.join(others)}, to read less without it."
         require_extra("concepts", "Reading these pictures", otherwise=instead)
@@ -112,26 +109,6 @@ class PatchFeatures:
 
         network = PatchNetwork(under("network.", stored.arrays))
         return cls(anatomy, network, stored.settings["side"], stored.settings["masked"])
-
-
-@dataclass(frozen=True, eq=False)
-class PatchSource(Source):
-    features: PatchFeatures
-
-    @property
-    def extractor(self) -> Extractor:
-        return self.features.extractor
-
-    @property
-    def reads_photographs(self) -> bool:
-        return True
-
-    @property
-    def reads_regions(self) -> bool:
-        return self.features.reads_regions
-
-    def picture(self, subject: Subject, places: Sequence[Place]) -> Picture:
-        return self.features.picture(subject, places)
 
 
 def patches_in(features: Features) -> np.ndarray:

@@ -14,7 +14,8 @@ def propose(request: Request) -> PatternLearner | None:
         raise UsageError("Patterns are found in 2D pictures, and these are scans. Leave patterns out of --evidence.")
     revised = request.revised if isinstance(request.revised, Patterns) else None
     beside_concepts = bool(request.cohort.concepts) and not (request.by_name or revised)
-    return PatternLearner(PatchFeatures.of(request), request.settings.seed, beside_concepts, revised)
+    features = revised.features if revised else PatchFeatures.of(request)
+    return PatternLearner(features, request.settings.seed, beside_concepts, revised)
 
 
 KIND = EvidenceKind(propose, Patterns.restore)

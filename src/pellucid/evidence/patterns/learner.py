@@ -10,7 +10,7 @@ from pellucid.core.threads import in_threads, through_threads
 from pellucid.evidence.patches.codebook import Codebook, cluster, fit_codebook, memberships, unit
 from pellucid.evidence.patches.cuts import PATCH
 from pellucid.evidence.patches.features import PatchFeatures, weights_in
-from pellucid.evidence.patterns.maps import kept_weights
+from pellucid.evidence.patches.rejection import kept_weights
 from pellucid.evidence.patterns.screening import LEAST_KEPT, is_background, is_twin, kept_in_transplants, likeness
 from pellucid.evidence.patterns.source import Pattern, Patterns, percents
 from pellucid.evidence.source import Fitted, SourceLearner
@@ -20,6 +20,7 @@ from pellucid.runtime.runner import Runner
 from pellucid.validation.folds import Fold
 
 _OTHER_SEEDS = 2
+_MOST_OFFERED = 20
 _SCREENED = 300  # cases
 
 
@@ -68,7 +69,7 @@ class PatternLearner(SourceLearner):
         steadiness = np.mean([likeness(sample, centres, other).max(axis=1) for other, _ in others], axis=0)
         order = np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")
         is_unfit = training.background(centres) | is_twin(sample, centres, order)
-        tested = order[~is_unfit[order]].tolist()
+        tested = order[~is_unfit[order]][:_MOST_OFFERED].tolist()
         source = Patterns(self.features, codebook, centres, (), self.seed)
         (shares,) = training.shares([centres], ())
         trials = kept_in_transplants(self.features, source.belonging, training.cohort.cases, shares, tested, runner)

@@ -10,19 +10,19 @@ import numpy as np
 from pellucid.anatomy.anatomy import Anatomy
 from pellucid.core.cases import Case
 from pellucid.core.extras import require_extra
-from pellucid.core.places import Heatmap, Place
+from pellucid.core.places import Heatmap, Picture, Place
 from pellucid.core.regions import LESION
 from pellucid.core.results import Finding
 from pellucid.core.tables import Table
 from pellucid.core.variables import Variable
 from pellucid.evidence.patches.codebook import Codebook, memberships
-from pellucid.evidence.patches.features import PatchFeatures, PatchSource
-from pellucid.evidence.patterns.maps import kept_weights
+from pellucid.evidence.patches.features import PatchFeatures
+from pellucid.evidence.patches.rejection import Rejection, kept_weights
 from pellucid.evidence.patterns.screening import LEAST_KEPT, kept_in_transplants
 from pellucid.evidence.rotation_audit import ROTATION
-from pellucid.evidence.source import Audit, AuditInput, Reading
+from pellucid.evidence.source import Audit, AuditInput, Reading, Source
 from pellucid.reading.subject import Subject
-from pellucid.runtime.extraction import extract_all
+from pellucid.runtime.extraction import Extractor, extract_all
 from pellucid.runtime.runner import Features
 from pellucid.writing.container import Stored, prefixed, under
 
@@ -53,11 +53,27 @@ class Pattern:
 
 
 @dataclass(frozen=True, eq=False)
-class Patterns(PatchSource):
+class Patterns(Source):
+    features: PatchFeatures
     codebook: Codebook
     centres: np.ndarray  # tuned, in the codebook's order; those that are no pattern still take their own patches
     patterns: tuple[Pattern, ...]
     seed: int
+
+    @property
+    def extractor(self) -> Extractor:
+        return self.features.extractor
+
+    @property
+    def reads_photographs(self) -> bool:
+        return True
+
+    @property
+    def reads_regions(self) -> bool:
+        return self.features.reads_regions
+
+    def picture(self, subject: Subject, places: Sequence[Place]) -> Picture:
+        return self.features.picture(subject, places)
 
     @property
     def read_patterns(self) -> list[Pattern]:
@@ -67,11 +83,24 @@ class Patterns(PatchSource):
     def rejected(self) -> list[int]:
         return [pattern.centre for pattern in self.patterns if pattern.rejected]
 
+    @property
+    def rejection(self) -> Rejection:
+        codebook = self.codebook
+        return Rejection(codebook.projection, codebook.offset, self.centres, np.array(self.rejected))
+
     @cached_property
     def variables(self) -> tuple[Variable, ...]:
         region = LESION if self.reads_regions else ""
         return tuple(
-            Variable(pattern.title, "patterns", unit="%", region=region, zero_means="none", record=pattern.record)
+            Variable(
+                pattern.title,
+                "patterns",
+                unit="%",
+                region=region,
+                zero_means="none",
+                record=pattern.record,
+                priority=pattern.kept**2,  # of two that tell as much, the one with the truer place is read
+            )
             for pattern in self.read_patterns
         )
 

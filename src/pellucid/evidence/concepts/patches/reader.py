@@ -19,7 +19,8 @@ from pellucid.evidence.concepts.backbone.audits import place_findings
 from pellucid.evidence.concepts.backbone.fitting import applied, fit_ridge
 from pellucid.evidence.concepts.reader import FittedReader, Reader, ReaderSettings, ReaderTraining
 from pellucid.evidence.patches.codebook import Codebook, fit_codebook, memberships
-from pellucid.evidence.patches.features import PatchFeatures, weights_in
+from pellucid.evidence.patches.features import PatchFeatures, patches_in, weights_in
+from pellucid.evidence.patches.rejection import Rejection
 from pellucid.evidence.rotation_audit import ROTATION
 from pellucid.evidence.source import Audit, Reading
 from pellucid.reading.subject import Subject
@@ -27,21 +28,35 @@ from pellucid.runtime.extraction import Extractor, extract_all
 from pellucid.runtime.runner import Features, Runner
 from pellucid.validation.folds import Fold
 from pellucid.validation.logistic import fit_rising_logistic
-from pellucid.writing.container import Stored, prefixed, under
+from pellucid.writing.container import Stored, optional_part, prefixed, under
 
 _RAREST = 0.01  # of the region; a kind with less is not scaled up further
 
 
-def _parts(codebook: Codebook, features: Features) -> tuple[np.ndarray, np.ndarray]:
-    """(patch, centre), each patch's part in each kind's pool; and the embedded patches."""
-    embedded = codebook.embed(features)
-    parts = memberships(embedded, codebook.centres) * weights_in(features)[:, None]
-    return parts / np.sqrt(parts.sum(axis=0) + _RAREST), embedded
+@dataclass(frozen=True, eq=False)
+class _Pooling:
+    codebook: Codebook
+    rejection: Rejection | None
 
+    def pooled(self, features: Features) -> np.ndarray:
+        """A pool for each kind of patch, and then the plain mean."""
+        weights, parts, embedded = self._parts(features)
+        return np.concatenate([(parts.T @ embedded).ravel(), weights @ patches_in(features)])
 
-def _pooled(codebook: Codebook, features: Features) -> np.ndarray:
-    parts, embedded = _parts(codebook, features)
-    return (parts.T @ embedded).ravel()
+    def pulls(self, features: Features, slopes: np.ndarray) -> np.ndarray:
+        """What each patch adds to `pooled @ slopes`, beyond what the picture's average patch would."""
+        weights, parts, embedded = self._parts(features)
+        by_kind, of_mean = np.split(slopes, [self.codebook.centres.size])
+        plain = patches_in(features) @ of_mean
+        of_kinds = (parts @ by_kind.reshape(self.codebook.centres.shape) * embedded).sum(axis=1)
+        return of_kinds + weights * (plain - weights @ plain)
+
+    def _parts(self, features: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each patch's part in the region; its part in each kind's pool; and the embedded patches."""
+        weights = self.rejection.weights_in(features) if self.rejection else weights_in(features)
+        embedded = self.codebook.embed(features)
+        parts = memberships(embedded, self.codebook.centres) * weights[:, None]
+        return weights, parts / np.sqrt(parts.sum(axis=0) + _RAREST), embedded
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +64,7 @@ class PatchReader(Reader):
     name = "patches"
 
     features: PatchFeatures
-    codebook: Codebook
+    pooling: _Pooling
     weights: np.ndarray  # (feature and bias, output), to log-odds
 
     @property
@@ -65,7 +80,7 @@ class PatchReader(Reader):
         return f"predicted by ridge regression from {self.features.account}"
 
     def all_features(self, features: Features) -> np.ndarray:
-        return _pooled(self.codebook, features)
+        return self.pooling.pooled(features)
 
     def shares(self, features: Features) -> np.ndarray:
         return expit(applied(self.weights, self.all_features(features)))
@@ -76,12 +91,11 @@ class PatchReader(Reader):
 
     def locate(self, subject: Subject, features: Features, outputs: Mapping[str, int]) -> Mapping[str, Heatmap]:
         """The log-odds are a sum over patches, and a map shows those that add to them."""
-        parts, embedded = _parts(self.codebook, features)
         shares = self.shares(features)
         inside = features.arrays["inside"]
         places = {}
         for concept, at in outputs.items():
-            pulls = (parts @ self.weights[:-1, at].reshape(self.codebook.centres.shape) * embedded).sum(axis=1)
+            pulls = self.pooling.pulls(features, self.weights[:-1, at])
             rises = np.maximum(ndimage.gaussian_filter(pulls.reshape(inside.shape), 0.7), 0) * (inside > 0)
             peak = 1 if shares[at] >= 0.5 else shares[at]
             places[concept] = Heatmap(rises * peak / max(rises.max(), 1e-9), tuple(features.facts["box"]))
@@ -95,13 +109,16 @@ class PatchReader(Reader):
 
     def stored(self) -> Stored:
         own = self.features.stored()
-        arrays = {"weights": self.weights, **prefixed("codebook.", vars(self.codebook)), **own.arrays}
+        arrays = {"weights": self.weights, **prefixed("codebook.", vars(self.pooling.codebook)), **own.arrays}
+        if self.pooling.rejection:
+            arrays |= prefixed("rejection.", vars(self.pooling.rejection))
         return Stored(self.name, own.settings, arrays)
 
     @classmethod
     def restore(cls, stored: Stored, anatomy: Anatomy) -> "PatchReader":
         codebook = Codebook(**under("codebook.", stored.arrays))
-        return cls(PatchFeatures.restore(stored, anatomy), codebook, stored.arrays["weights"])
+        pooling = _Pooling(codebook, optional_part(Rejection, "rejection.", stored.arrays))
+        return cls(PatchFeatures.restore(stored, anatomy), pooling, stored.arrays["weights"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +127,7 @@ class PatchSettings(ReaderSettings):
 
     features: PatchFeatures
     seed: int
+    rejection: Rejection | None = None
 
     @property
     def extractor(self) -> Extractor:
@@ -118,15 +136,16 @@ class PatchSettings(ReaderSettings):
     def start(self, cohort: Cohort, concepts: Sequence[Variable], folds: list[Fold], runner: Runner) -> ReaderTraining:
         codebook, _ = fit_codebook(self.features, cohort.cases, self.seed, runner)
         found = list(extract_all(self.extractor, cohort.cases, runner))
-        vectors = np.stack(in_threads(partial(_pooled, codebook), found, runner.jobs))
+        pooling = _Pooling(codebook, self.rejection)
+        vectors = np.stack(in_threads(pooling.pooled, found, runner.jobs))
         region = LESION if self.features.reads_regions else ""
-        return _Training(self.features, codebook, vectors, encoded(concepts, cohort), folds, region)
+        return _Training(self.features, pooling, vectors, encoded(concepts, cohort), folds, region)
 
 
 @dataclass(eq=False)
 class _Training(ReaderTraining):
     features: PatchFeatures
-    codebook: Codebook
+    pooling: _Pooling
     vectors: np.ndarray
     truth: np.ndarray
     folds: list[Fold]
@@ -140,4 +159,4 @@ class _Training(ReaderTraining):
         scale, bias = np.transpose(fits)
         weights = fit_ridge(self.vectors, self.truth) * scale
         weights[-1] += bias
-        return FittedReader(PatchReader(self.features, self.codebook, weights), expit(scale * outputs + bias), None)
+        return FittedReader(PatchReader(self.features, self.pooling, weights), expit(scale * outputs + bias), None)
