@@ -33,6 +33,22 @@ def cross_validated(sheet: Path, **options: object) -> None:
         print(f"  benign and calcified, called benign: {right:.1%}")
 
 
+def diagnoses_alone(folder: Path) -> None:
+    """The default model of such a sheet. The shipped reader knows these nodules, so each fold builds its own."""
+    rated = pellucid.read_data(folder / "ratings.csv")
+    plain = pellucid.read_data(folder / "labels.csv")
+    figures = []
+    for seed in FRESH_SEEDS:
+        scores = np.zeros(len(plain))
+        for fitted, held in grouped_folds(plain, 5, seed):
+            with tempfile.TemporaryDirectory() as scratch:
+                pellucid.train(rated.take(fitted), reader := Path(scratch, "reader.pellucid"), evidence="concepts")
+                model = pellucid.train(plain.take(fitted), concepts_from=reader, seed=seed)
+            scores[held] = [said.score for said in model.predict(plain.take(held))]
+        figures.append(roc_auc_score(plain.targets, scores))
+    print(f"Diagnoses alone, with a reader from each fold: AUC {np.mean(figures):.4f}, by seed {np.round(figures, 3)}")
+
+
 def borders(sheet: Path) -> None:
     """The masks are changed here, apart from the model's own test, and decided as new files."""
     cohort = pellucid.read_data(sheet)
@@ -70,6 +86,7 @@ if __name__ == "__main__":
     diameters = [float(case.columns["diameter_mm"]) for case in cohort.cases]
     print(f"The sheet's diameter alone: AUC {roc_auc_score(cohort.targets, diameters):.3f}")
     cross_validated(folder / "ratings.csv")
+    diagnoses_alone(folder)
     cross_validated(folder / "labels.csv")
     cross_validated(folder / "labels.csv", evidence="contours")
     borders(folder / "ratings.csv")

@@ -5,19 +5,24 @@
 
 import csv
 import sys
+import zlib
 from collections import Counter
 from dataclasses import replace
 from functools import cache
 
+import cv2
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import pellucid
 from benchmarks.common import data_folder
 from pellucid.anatomy.skin.anatomy import Skin
-from pellucid.core.cases import Cohort, Split
+from pellucid.core.cases import Case, Cohort, Split
+from pellucid.core.photos import at_working_size
+from pellucid.core.threads import in_threads
 from pellucid.networks.segmentation.segmenter import dice
 from pellucid.reading.subject import Subject
+from pellucid.validation.steadiness import rotated
 
 DATA = data_folder()
 SEEDS = (0, 1, 2)
@@ -76,14 +81,30 @@ def folds() -> None:
     )
 
 
-def turning() -> None:
+def with_hairs(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Twelve dark, synthetic arcs across the photograph. They are drawn otherwise than those in the network's training."""
+    size = np.array(pixels.shape[1::-1])
+    steps = np.linspace(0, 1, 40)[:, None]
+    hairy = pixels.copy()
+    for start, bend, end in random.uniform(-0.1, 1.1, (12, 3, 2)) * size:
+        points = (1 - steps) ** 2 * start + 2 * steps * (1 - steps) * bend + steps**2 * end
+        cv2.polylines(hairy, [points.astype(np.int32)], False, (45, 30, 25), max(1, size[0] // 380), cv2.LINE_AA)
+    return hairy
+
+
+def steadiness() -> None:
     cohort = pellucid.read_data(DATA / "derm7pt")
-    validation = cohort.where(Split.VALIDATION)
-    validation = replace(validation, cases=tuple(replace(case, split=None) for case in validation.cases))
-    for finding in pellucid.audit(
-        pellucid.train(cohort.where(Split.TRAIN)), validation, sample=len(validation)
-    ).findings:
-        print(f"Derm7pt's validation cases, {finding.name}: {finding.meaning} {finding.figures}", flush=True)
+    decide = pellucid.train(cohort.where(Split.TRAIN)).classifier.decide
+
+    def kept(case: Case) -> list[bool]:
+        subject = Subject(case)
+        pixels = at_working_size(subject.photo.pixels)
+        changed = (with_hairs(pixels, np.random.default_rng(zlib.crc32(case.id.encode()))), rotated(pixels, 45))
+        before = decide(subject).prediction
+        return [decide(subject.as_photo(each, None)).prediction == before for each in changed]
+
+    hairs, turned = np.mean(in_threads(kept, cohort.where(Split.VALIDATION).cases, 2), axis=0)
+    print(f"Derm7pt's validation cases: {hairs:.1%} of decisions kept under hairs, and {turned:.1%} at 45 degrees")
 
 
 def derm7pt() -> None:
@@ -151,13 +172,16 @@ def maps() -> None:
 
 
 def segmenter() -> None:
-    subjects = map(Subject, pellucid.read_data(DATA / "ph2").cases)
-    scores = [dice(Skin().segment(subject), subject.photo_mask) for subject in subjects]
-    print(f"The lesion finder's Dice on PH2: {np.mean(scores):.3f}")
+    cases = pellucid.read_data(DATA / "ph2").cases
+    scores = np.array([dice(Skin().segment(subject), subject.photo_mask) for subject in map(Subject, cases)])
+    flagged = np.array([bool(Skin().photo_view(Subject(case.changed(mask=None))).doubts) for case in cases])
+    poor = scores / (2 - scores) <= 0.65
+    print(f"The lesion finder on PH2: Dice {scores.mean():.3f}, with {flagged.sum()} flagged")
+    print(f"  of the {poor.sum()} with a Jaccard of 0.65 or less, {flagged[poor].sum()} were flagged")
 
 
 if __name__ == "__main__":
-    parts = (folds, turning, derm7pt, other_clinics, diagnoses_alone, maps, segmenter)
+    parts = (folds, steadiness, derm7pt, other_clinics, diagnoses_alone, maps, segmenter)
     for part in parts:
         if part.__name__ in (sys.argv[2:] or [part.__name__]):
             part()

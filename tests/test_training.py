@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
 import pellucid
 from pellucid.anatomy.appearance import appearance_of
@@ -13,18 +14,25 @@ from pellucid.anatomy.chest.lungs.frames import Frame
 from pellucid.anatomy.chest.lungs.network import predict_maps
 from pellucid.anatomy.skin.anatomy import Skin
 from pellucid.networks import shipped
+from pellucid.reading.points import CUBE
 from pellucid.reading.subject import Subject
-from pellucid.synthetic.chests import make_chest
+from pellucid.synthetic.chests import SPACING, make_chest, save_scan
 from pellucid.synthetic.lesions import write_lesions
-from tests.evidence.chests import scan
+from tests.evidence.chests import dice, scan
 from tests.recipes import read_rows, with_columns, write_sheet
 from training import readers
 from training.appearance import __main__ as appearance
 from training.dermoscopy import __main__ as dermoscopy
 from training.lungs import __main__ as lungs
 from training.lungs.anatomy import draw_chest
+from training.lungs.canvas import placed
+from training.lungs.network import LungNetwork
 from training.lungs.others import draw_other
 from training.lungs.real import phantoms
+from training.lungs.whole import labelled_chest, sections
+from training.nodules.samples import Chest, Nodule
+from training.nodules.training import train as train_nodules
+from training.starting import start_from
 
 
 @pytest.fixture
@@ -79,3 +87,27 @@ def test_the_shipped_readers(rated_nodules, tmp_path):
         ("lung-nodule", ("concepts",)),
         ("skin", ("concepts",)),
     ]
+
+
+def test_the_network_that_outlines_a_nodule(nodules, tmp_path, as_network):
+    save_scan(make_chest(0).voxels, SPACING, tmp_path / "chest.nii")
+    chests = [Chest.of(tmp_path / "chest.nii", np.random.default_rng(0))]
+    crops = [Nodule.of(case) for case in pellucid.read_data(nodules).cases[:2]]
+    (tmp_path / "new.onnx").write_bytes(train_nodules(crops, chests, 4))
+    cells, nodule = as_network(tmp_path / "new.onnx").run(np.zeros((1, *CUBE)))
+    assert (cells.shape, np.isfinite(nodule).all()) == ((1, *CUBE), True)
+
+
+def test_a_whole_chest_is_labelled_by_rules(tmp_path):
+    chest = make_chest(0)
+    save_scan(chest.voxels, SPACING, tmp_path / "chest.nii")
+    labelled = labelled_chest(tmp_path / "chest.nii")
+    assert dice(labelled.sides > 0, np.stack([placed(part, SPACING[1], 0) for part in chest.lungs]) > 0.5) > 0.95
+    assert len(list(sections(labelled, 3, np.random.default_rng(0)))) == 3
+
+
+def test_training_goes_on_from_just_what_a_shipped_network_computes():
+    network = LungNetwork()
+    images = torch.rand(2, 1, 128, 128, generator=torch.Generator().manual_seed(0))
+    start_from(shipped.LUNGS_1, network, images)
+    assert network(images)[0][0].detach().numpy() == pytest.approx(shipped.LUNGS_1.run(images[0].numpy())[0], abs=1e-3)

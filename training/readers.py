@@ -5,19 +5,27 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from pydicom import Dataset
 
 import pellucid
 from pellucid.anatomy.catalogue import shipped_readers
 from pellucid.core.cases import Split
 from pellucid.core.coding import encoded
 from pellucid.evidence.concepts.variables import with_reliability
+from pellucid.reading.dicom.frames import patient_key
 from pellucid.runtime.extraction import extract_all
 from pellucid.runtime.running import running
 from pellucid.settings.running import Running
+from pellucid.validation.roster import Roster
 
 
 def lung_nodules(data: Path) -> pellucid.Model:
-    return pellucid.train(data / "lung-nodules/ratings.csv", evidence="concepts")
+    """It also knows its patients by their DICOM headers, so that it is left out of whole scans of LIDC-IDRI too."""
+    cohort = pellucid.read_data(data / "lung-nodules/ratings.csv")
+    model = pellucid.train(cohort, evidence="concepts")
+    headers = [Dataset.from_json({"00100020": {"vr": "LO", "Value": [case.patient]}}) for case in cohort.cases]
+    rosters = (*model.provenance.rosters, Roster.of([], map(patient_key, headers)))
+    return replace(model, provenance=replace(model.provenance, rosters=rosters))
 
 
 def dermoscopy(data: Path) -> pellucid.Model:
@@ -40,4 +48,4 @@ def dermoscopy(data: Path) -> pellucid.Model:
 if __name__ == "__main__":
     makers = {"lung-nodules": lung_nodules, "dermoscopy": dermoscopy}
     for name in sys.argv[2:] or makers:
-        makers[name](Path(sys.argv[1])).save(shipped_readers()[name])
+        makers[name](Path(sys.argv[1])).save(shipped_readers()[name], overwrite=True)

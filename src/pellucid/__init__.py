@@ -16,6 +16,7 @@ _HOMES = {
     "evaluate": "workflows.evaluating",
     "demo": "workflows.demo",
     "features": "workflows.features",
+    "findings": "workflows.findings",
     "reproduce": "workflows.reproducing",
     "segment": "workflows.segmenting",
     "train_segmenter": "workflows.segmenter_training",
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from pellucid.workflows.demo import demo
     from pellucid.workflows.evaluating import evaluate
     from pellucid.workflows.features import features
+    from pellucid.workflows.findings import findings
     from pellucid.workflows.model import Model, load
     from pellucid.workflows.reproducing import reproduce
     from pellucid.workflows.revising import atlas, revise
@@ -69,6 +71,7 @@ __all__ = [
     "demo",
     "evaluate",
     "features",
+    "findings",
     "load",
     "read_data",
     "reproduce",

@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 from pellucid.anatomy.chest import catalogue, drawing, findings
-from pellucid.anatomy.chest.findings import notes
 from pellucid.anatomy.chest.lungs.finding import find_lungs
 from pellucid.anatomy.chest.lungs.labels import lungs_from_labels
 from pellucid.anatomy.chest.view import ChestView
@@ -25,6 +24,10 @@ ILL = painted(painted(painted(HEALTHY.voxels, GLASS, -520), SOLID, 20), BULLA, -
 
 def measure(volume, lungs):
     return findings.measure(ChestView.of(volume, lungs))
+
+
+def notes(volume, lungs):
+    return findings.notes(ChestView.of(volume, lungs))
 
 
 def draw(volume, lungs, name):
@@ -154,7 +157,7 @@ def test_an_export_gives_the_scans_findings_and_says_how(ill, window):
     volume = exported(ILL, window)
     lungs = find_lungs(volume)
     values, expected = measure(volume, lungs), measure(*ill)
-    assert list(values) == [quantity.name for quantity in quantities(False, True)]
+    assert list(values) == [quantity.name for quantity in quantities(False, True, catalogue.UNSIDED)]
     assert not {"volume", "involvement_upper"} & set(values)
     for name in ("involvement", "ground_glass", "consolidation"):
         assert values[name] == pytest.approx(expected[name], rel=0.2)
@@ -187,9 +190,9 @@ def test_a_turned_slice_gives_the_same_findings(degrees):
         measured(Volume(turned(ILL[8:9], angle, -1000), Intensity.HOUNSFIELD, Geometry.from_spacing(SPACING)))
         for angle in (0, degrees)
     )
-    assert list(upright) == [quantity.name for quantity in quantities(True, False)]
+    assert list(upright) == [quantity.name for quantity in quantities(True, False, catalogue.UNSIDED)]
     assert not {"volume", "involvement_upper"} & set(upright)
-    assert upright["involvement_right"] > 5
+    assert upright["involvement_worse_lung"] > 5
     assert other == pytest.approx(upright, rel=0.1, abs=0.5)
 
 

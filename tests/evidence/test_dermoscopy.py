@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import pellucid
+from pellucid.anatomy.skin.anatomy import Skin
 from pellucid.anatomy.skin.closeup import closeup_of
 from pellucid.anatomy.skin.finding import find_lesion
 from pellucid.anatomy.skin.measurements.catalogue import measure
@@ -137,7 +138,15 @@ def test_size_counts_only_where_every_case_has_a_scale(lesions):
 
 
 def test_the_lesion_is_found():
-    assert np.mean([dice(find_lesion(lesion.pixels), lesion.mask) for lesion in map(make_lesion, range(5))]) > 0.9
+    assert (
+        np.mean(
+            [
+                dice(find_lesion(lesion.pixels, Skin().network).inside, lesion.mask)
+                for lesion in map(make_lesion, range(5))
+            ]
+        )
+        > 0.9
+    )
 
 
 def measured(mask, patches=(), pixel_mm=None, light=(1, 1, 1)):

@@ -8,13 +8,14 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.ndimage import binary_dilation, binary_erosion
 
 from pellucid.anatomy.lung_nodule.anatomy import LungNodule
-from pellucid.anatomy.lung_nodule.catalogue import MEASUREMENTS
+from pellucid.anatomy.lung_nodule.catalogue import measurements
 from pellucid.anatomy.lung_nodule.edge import survey_in_lung
 from pellucid.core.geometry import Geometry
 from pellucid.core.images import Intensity, Volume
 from tests.evidence import phantoms
 from tests.evidence.phantoms import CALCIUM, GROUND_GLASS, TISSUE, ball, grid, in_mm, masked_view, rays, scan
 
+MEASUREMENTS = measurements(edition=2)
 NAMES = [item.quantity.name for item in MEASUREMENTS]
 CROSS = np.array([[[0, 1, 0], [1, 1, 1], [0, 1, 0]]], bool)
 
@@ -157,3 +158,26 @@ def test_any_mask_is_measured_and_drawn(inside, spacing, noise):
 def test_other_scans_than_ct_have_none_of_these():
     volume = Volume(np.zeros(ball(5).shape, np.uint8), Intensity.GREY)
     assert LungNodule().measurements(masked_view(volume, ball(5)).form) == ()
+
+
+def test_the_axes_span_the_body_and_leave_out_a_vessel():
+    z, y, x = grid()
+    inside = ball(7) | ((np.hypot(z, y) < 1.3) & (x > 0) & (x < 19))
+    volume = scan((inside, TISSUE))
+    values = dict(zip(NAMES, measure(volume, inside), strict=True))
+    assert [values[name] for name in ("long_axis", "short_axis", "longest_axis")] == pytest.approx([14.5] * 3, abs=1.3)
+    for _, ends in draw(volume, inside, "long_axis").marks():
+        assert np.linalg.norm(in_mm(ends), axis=1).max() < 9
+
+
+def test_the_solid_part_s_diameter_and_the_longest_axis_across_slices():
+    z, y, x = grid()
+    tall = (z / 15) ** 2 + (y / 8) ** 2 + (x / 8) ** 2 < 1
+    volume = scan((tall, GROUND_GLASS), (ball(4), TISSUE))
+    values = dict(zip(NAMES, measure(volume, tall), strict=True))
+    assert values["solid_diameter"] == pytest.approx(8.5, abs=1)
+    assert (values["long_axis"], values["longest_axis"]) == pytest.approx(
+        (16, 28.5), abs=1.5
+    )  # between slices' middles
+    assert len(draw(volume, tall, "longest_axis").calipers) == 2
+    assert measure(scan((tall, GROUND_GLASS)), tall)[NAMES.index("solid_diameter")] == 0

@@ -10,11 +10,13 @@ import pytest
 from PIL import Image
 from pydicom import Dataset
 from pydicom.uid import DigitalXRayImageStorageForPresentation
+from scipy.special import logit
 
 import pellucid
 from pellucid.anatomy.photo_view import PhotoView
 from pellucid.core.cases import Split
 from pellucid.core.errors import DownloadError, InputError, MissingExtraError, UsageError
+from pellucid.evidence.patches.codebook import cluster, unit
 from pellucid.evidence.patches.cuts import PATCH, cut_of
 from pellucid.evidence.patches.features import PatchFeatures
 from pellucid.evidence.patterns.screening import is_background, is_twin, kept_in_transplants
@@ -173,10 +175,10 @@ def test_the_transplant_test_passes_true_places_and_fails_a_pattern_of_the_whole
     def of_the_whole(features):
         """Anywhere in a picture whose corner is dark, which no copied place carries along."""
         corner = source.codebook.embed(features)[34]
-        return np.full((256, 24), float(corner @ mark > 0.9)) * (np.arange(256) > 100)[:, None]
+        return np.full((256, len(source.centres)), float(corner @ mark > 0.9)) * (np.arange(256) > 100)[:, None]
 
     mark = source.codebook.embed(source.extractor.extract(Subject(cases[1])))[34]
-    shares = np.tile(np.arange(8)[:, None] % 2, 24)
+    shares = np.tile(np.arange(8)[:, None] % 2, len(source.centres))
     assert kept_in_transplants(source.features, of_the_whole, cases, shares, [centre], Runner()).max() < 0.5
 
 
@@ -288,3 +290,29 @@ def test_refusals_say_what_to_do(cells, nodules, chest_model, tmp_path, monkeypa
     monkeypatch.setattr("pellucid.core.extras.has_extra", lambda _: False)
     with pytest.raises(MissingExtraError, match="pip install"):
         pellucid.train(cells)
+
+
+def test_a_rare_and_distinct_kind_of_patch_gets_a_centre_of_its_own():
+    random = np.random.default_rng(0)
+    mark = np.eye(32)[0]
+    common = random.normal(0, 1, (6000, 32)) * (np.arange(32) > 0)
+    sample = unit(np.vstack([common, mark + random.normal(0, 0.03, (25, 32))]))
+    assert (cluster(sample, 0) @ mark).max() > 0.95
+
+
+def test_concepts_leave_rejected_places_out_and_corrections_are_not_dropped(cells, tmp_path):
+    sheet = with_columns(cells, "rated.csv", concept_granules=lambda at, _: at % 2)
+    marks = write_sheet(tmp_path / "c.csv", [["id", "concept:granules"], ["synthetic-cell-001", "present"]])
+    model = pellucid.train(sheet, evidence="concepts,patterns", corrections=marks)
+    names = on_the_mark(model, pellucid.read_data(cells).cases[1])
+    verdicts = write_sheet(tmp_path / "p.csv", [["pattern", "keep"], *([name, "no"] for name in names)])
+    with pytest.raises(UsageError, match="--corrections"):
+        pellucid.revise(model, sheet, verdicts)
+    pellucid.revise(model, sheet, verdicts, tmp_path / "new.pellucid", corrections=marks)
+    for marked in (False, True):
+        Image.fromarray(make_cell(900, False, marked)).save(tmp_path / f"{marked}.png")
+    moves = []
+    for each in (model, pellucid.load(tmp_path / "new.pellucid")):
+        said = each.predict(tmp_path / "False.png", tmp_path / "True.png")
+        moves.append(np.ptp([logit(one.evidence[0].value) for one in said]))
+    assert moves[1] < moves[0] / 2

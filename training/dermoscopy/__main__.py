@@ -18,7 +18,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sheets", nargs="+", type=Path, help="label sheets; only their 'train' rows are used")
     parser.add_argument("--work", type=Path, required=True, help="a folder for the checkpoint and the result")
-    parser.add_argument("--minutes", type=float, default=45.0, help="processor time to train for")
+    parser.add_argument("--minutes", type=float, default=75.0, help="processor time to train for")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("training").setLevel(logging.INFO)
@@ -29,7 +29,7 @@ def main() -> None:
     taught = arguments.work / "teachers.npy"
     if not taught.exists():
         np.save(taught, teacher_maps(photographs, TEACHERS))
-    network = DermoscopyNetwork(len(STRUCTURES), pretrained=True)
+    network = DermoscopyNetwork(len(STRUCTURES), pretrained=False)
     train(network, photographs, np.load(taught), arguments.minutes, arguments.work / "checkpoint.safetensors")
     exported = to_onnx(network, torch.zeros(2, 3, 192, 256), list(Outputs._fields), any_size=True)
     (arguments.work / "dermoscopy.onnx").write_bytes(exported)

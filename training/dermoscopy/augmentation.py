@@ -1,10 +1,11 @@
-"""A photograph as another clinic might have taken it: at any angle, scale and tint, with stickers and a vignette."""
+"""A photograph as another clinic might have taken it: at any angle, scale and tint, and with clutter."""
 
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from training.dermoscopy.clutter import cluttered
 from training.dermoscopy.photographs import Photograph, square_view, warped
 
 _WHOLE_SHARE = 0.25  # of views that show the whole photograph, as when the lesion is first looked for
@@ -34,8 +35,8 @@ def augmented(photograph: Photograph, size: int, random: np.random.Generator) ->
     half_view = square_view(centre, side, size // 2, *pose)[:2]
     outlines = cv2.warpAffine(photograph.outlines, half_view, (size // 2,) * 2, flags=flags, borderMode=border)
     shown = cv2.warpAffine(np.ones((height, width), np.uint8), half_view, (size // 2,) * 2, flags=flags)
-    if photograph.known[0]:
-        pixels = _cluttered(pixels, cv2.resize(outlines[..., 0], (size, size)) > 0, random)
+    lesion = cv2.resize(outlines[..., 0], (size, size)) > 0
+    pixels = cluttered(pixels, lesion | ~photograph.known[0], random)
     cells = outlines.reshape(size // 8, 4, size // 8, 4, -1).mean((1, 3), dtype=np.float32) / 255
 
     to_teacher = np.linalg.inv(square_view(photograph.centre, photograph.side, 2))
@@ -46,28 +47,16 @@ def augmented(photograph: Photograph, size: int, random: np.random.Generator) ->
 
 
 def _tinted(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    gains = np.exp(random.normal(0, 0.07, 3) + random.normal(0, 0.1))
+    gains = np.exp(random.normal(0, 0.06, 3) + random.normal(0, 0.1))
     curves = gains * np.linspace(0, 1, 256)[:, None] ** np.exp(random.normal(0, 0.18))
     pixels = cv2.LUT(pixels, (255 * curves.clip(0, 1)).astype(np.uint8)[None])
     saturation = np.exp(random.normal(0, 0.18))
-    pixels = cv2.transform(pixels, saturation * np.eye(3) + (1 - saturation) / 3)
+    crosstalk = random.normal(0, 0.05, (3, 3))  # cameras' filters overlap differently
+    mixing = saturation * np.eye(3) + (1 - saturation) / 3 + crosstalk - crosstalk.mean(axis=1, keepdims=True)
+    pixels = cv2.transform(pixels, mixing)
     sharpening = random.uniform(-0.5, 1.2)
     pixels = cv2.addWeighted(pixels, 1 + sharpening, cv2.GaussianBlur(pixels, (5, 5), 1.0), -sharpening, 0)
     if random.random() < 0.2:
         _, compressed = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(40, 90))])
         return np.asarray(cv2.imdecode(compressed, cv2.IMREAD_COLOR))
     return pixels
-
-
-def _cluttered(pixels: np.ndarray, lesion: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    size = len(pixels)
-    cluttered = pixels.copy()
-    if random.random() < 0.12:
-        place = random.integers(0, size, 2).tolist()
-        colour = random.integers(0, 256, 3).tolist()
-        cv2.circle(cluttered, place, int(size * random.uniform(0.05, 0.2)), colour, cv2.FILLED, cv2.LINE_AA)
-    if random.random() < 0.15:
-        radius = int(size * random.uniform(0.48, 0.68))
-        cv2.circle(cluttered, (size // 2,) * 2, radius + size // 4, (int(random.integers(25)),) * 3, size // 2)
-    cluttered[lesion] = pixels[lesion]
-    return cluttered

@@ -12,14 +12,16 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from pellucid.networks.backbone import as_input
+from pellucid.networks.shipped import DERMOSCOPY_1
 from training.dermoscopy.augmentation import augmented
 from training.dermoscopy.losses import Losses, Targets
 from training.dermoscopy.network import DermoscopyNetwork
 from training.dermoscopy.photographs import Photograph
+from training.starting import start_from
 
 _BATCH = 16
 _STEPS_A_CHECKPOINT = 100
-_ENCODER_RATE = 8e-4
+_ENCODER_RATE = 6e-4
 _DECODER_RATE = 3e-3
 _WARM_UP = 0.03
 _log = logging.getLogger(__name__)
@@ -35,6 +37,9 @@ def train(
         saved = load_file(checkpoint)
         progress = float(saved.pop("progress"))
         learnt.load_state_dict(saved)
+    else:
+        step = 1 + len(photographs) // (4 * _BATCH)
+        start_from(DERMOSCOPY_1, network, _batch(photographs[::step], taught[::step], 192, np.random.default_rng(0))[0])
     learnt.train()
     network.early_layers().requires_grad_(False).eval()
     encoder = [weight for weight in network.encoder.parameters() if weight.requires_grad]
@@ -50,8 +55,8 @@ def train(
             pace = min(progress / _WARM_UP + 0.02, (1 + math.cos(math.pi * progress)) / 2)
             for group, rate in zip(optimiser.param_groups, (_ENCODER_RATE, _DECODER_RATE), strict=True):
                 group["lr"] = rate * pace
-            # Small views cost half as much, so they do the early work.
-            size = 160 if progress < 0.4 else 192 if progress < 0.7 else 224
+            # Smaller views cost less, so they do the early work.
+            size = 192 if progress < 0.5 else 224
             chosen = random.choice(len(photographs), _BATCH, p=weights / weights.sum())
             images, targets = _batch([photographs[at] for at in chosen], taught[chosen], size, random)
             terms = losses(network(images), targets)

@@ -70,3 +70,11 @@ def distance_to(region: np.ndarray) -> np.ndarray:
 
 def mix(image: np.ndarray, value: np.ndarray | float, share: np.ndarray) -> None:
     image += (value - image) * share
+
+
+def placed(pixels: np.ndarray, step_mm: float, outside: float) -> np.ndarray:
+    """A slice of a scan, in the middle of the canvas."""
+    scale = step_mm / PIXEL_MM
+    small = cv2.resize(pixels.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    row, column = ((side + SIDE) // 2 for side in small.shape)
+    return np.pad(small, SIDE, constant_values=outside)[row : row + SIDE, column : column + SIDE].copy()

@@ -14,7 +14,7 @@ def _convolution(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> n
 
 
 class LungNetwork(nn.Module):
-    """Gives the lung's logit at full size, and at half size those of left, gas and disease, and the way to the back."""
+    """Gives the lung's logit; at half size those of left, gas, disease and pleural space; and the way to the back."""
 
     def __init__(self, widths: tuple[int, ...] = (16, 32, 48, 72, 96)) -> None:
         super().__init__()
@@ -27,7 +27,7 @@ class LungNetwork(nn.Module):
             self.up.append(_convolution(fine, fine))
         self.down[-1].append(_convolution(widths[-1], widths[-1]))
         self.lung = nn.Conv2d(widths[0], 4, 1)
-        self.others = nn.Conv2d(widths[0], 3, 1)
+        self.others = nn.Conv2d(widths[0], 4, 1)
         self.back = nn.Conv2d(widths[3], 2, 1)
 
     def forward(self, image: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:

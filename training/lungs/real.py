@@ -1,4 +1,4 @@
-"""Sections from the two CC BY sets, model-labelled by the rules below, and from the demo's phantoms."""
+"""Sections from chest-ct and lung-nodules, model-labelled by the rules below, and from the demo's phantoms."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +10,7 @@ from scipy import ndimage
 from pellucid.core.cases import ImageFile
 from pellucid.reading.images import read_volume
 from pellucid.synthetic.chests import SPACING, make_chest
-from training.lungs.canvas import PIXEL_MM, SIDE, Section, X, Y, blur, distance_to
+from training.lungs.canvas import PIXEL_MM, SIDE, Section, X, Y, blur, distance_to, placed
 
 # Slices of the one patient in chest-ct, counted from the feet.
 _LAST_WITH_BOWEL = 2
@@ -25,9 +25,9 @@ def real_chest(folder: Path) -> Iterator[Section]:
     assert soft.spacing is not None
     for number, pair in enumerate(zip(soft.voxels, sharp.voxels, strict=True)):
         if number not in _UNCLEAR:
-            images = [_placed(pixels, soft.spacing[1], -1000) for pixels in pair]
+            images = [placed(pixels, soft.spacing[1], -1000) for pixels in pair]
             lung, left, gas, doubt = _labelled(images[0], number)
-            doubt = np.maximum(doubt, _placed(np.zeros(pair[0].shape), soft.spacing[1], 1))
+            doubt = np.maximum(doubt, placed(np.zeros(pair[0].shape), soft.spacing[1], 1))
             yield from (Section(image, lung, left, gas, doubt) for image in images)
 
 
@@ -63,14 +63,6 @@ def phantoms(count: int) -> Iterator[Section]:
     for seed in range(count):
         chest = make_chest(10**9 + seed)
         number = seed % len(chest.voxels)
-        image = _placed(chest.voxels[number], SPACING[1], -1000)
-        lung = _placed(chest.lungs[number], SPACING[1], 0)
+        image = placed(chest.voxels[number], SPACING[1], -1000)
+        lung = placed(chest.lungs[number], SPACING[1], 0)
         yield Section(image, lung, blur(X > 0, 0.5), blur((image < -930) & (lung < 0.1), 0.5))
-
-
-def _placed(pixels: np.ndarray, step_mm: float, outside: float) -> np.ndarray:
-    scale = step_mm / PIXEL_MM
-    small = cv2.resize(pixels.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    return np.pad(
-        small, [((SIDE - side) // 2, (SIDE - side + 1) // 2) for side in small.shape], constant_values=outside
-    )

@@ -4,14 +4,16 @@ import cv2
 import numpy as np
 
 from training.lungs.canvas import PIXEL_MM, SIDE, Random, blur, clouds, mix
+from training.lungs.pleura import collapse, effusion, pneumothorax
 
 VIEW = 128
 _ROWS, _COLUMNS = (np.indices((VIEW, VIEW), np.float32) - (VIEW - 1) / 2) / VIEW
 _UPRIGHT_SHARE = 0.65
+_LEAST_SIDE = 300  # pixels of one lung, for it to collapse or be pressed aside
 
 
 def make_sample(random: Random, packed: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The image from 0 to 1; its truth as lung, left, gas, disease and the way to the back; and the truth's weights."""
+    """The image from 0 to 1, its truth, and the truth's weights. The truth is in the order of the network's outputs."""
     hounsfield, lung, left, gas, doubt = packed.astype(np.float32)
     if random.random() < 0.15:
         hounsfield, lung, left, gas, doubt = (image[:, ::-1] for image in (hounsfield, lung, 1 - left, gas, doubt))
@@ -24,8 +26,20 @@ def make_sample(random: Random, packed: np.ndarray) -> tuple[np.ndarray, np.ndar
         for image in (hounsfield, lung, left, gas, doubt)
     )
     disease = np.zeros_like(lung)
-    if lung.max() > 0.5 and random.random() < 0.72:
-        disease = _add_disease(random, hounsfield, lung, pixel_mm, (rows - SIDE / 2) * PIXEL_MM)
+    pleural = np.zeros_like(lung)
+    behind = (rows - SIDE / 2) * PIXEL_MM
+    side = lung * ((left > 0.5) == (random.random() < 0.5))
+    fate = random.random() if np.count_nonzero(side > 0.5) > _LEAST_SIDE else 1
+    if lung.max() > 0.5 and random.random() < (0.68 if 0.2 < fate < 0.88 else 0.25):
+        disease = _add_disease(random, hounsfield, lung, pixel_mm, behind)
+    if fate > 0.88 and np.count_nonzero(side > 0.5) > 3 * _LEAST_SIDE:
+        disease = np.maximum(disease, _add_mass(random, hounsfield, side, pixel_mm))
+    if fate < 0.05:
+        disease = np.maximum(disease, collapse(random, hounsfield, side, behind))
+    elif fate < 0.2:
+        pleural = (pneumothorax if fate < 0.11 else effusion)(random, hounsfield, side, behind, pixel_mm)
+        lung = lung - pleural
+        disease *= lung > 0.5
     image = _windowed(random, hounsfield)
     if random.random() < 0.3:  # the scanner's round field of view
         outside = np.hypot(columns - SIDE / 2, rows - SIDE / 2 + random.normal(0, 8)) > random.uniform(95, 150)
@@ -38,16 +52,18 @@ def make_sample(random: Random, packed: np.ndarray) -> tuple[np.ndarray, np.ndar
     lung[mirrored] = 0
     gas[mirrored] = 0
     disease *= lung > 0
+    pleural *= shown & ~mirrored
     back = np.broadcast_to(np.float32([np.sin(angle), np.cos(angle)])[:, None, None], (2, VIEW, VIEW))
-    truth = np.concatenate([np.stack([np.clip((lung - 0.42) * 2 + 0.5, 0, 1), left, gas, disease]), back])
+    truth = np.concatenate([np.stack([np.clip((lung - 0.42) * 2 + 0.5, 0, 1), left, gas, disease, pleural]), back])
     known = 1 - doubt
     swallowed = gas * (np.hypot((columns - SIDE / 2) / 85, (rows - SIDE / 2) / 58) < 1)  # airways and bowel
     weights = np.stack(
         [
-            known * (1 + 3 * disease + 3 * swallowed),
+            known * (1 + 3 * disease + 3 * swallowed + pleural),
             lung * upright,
             known * (0.2 + swallowed),
             1.2 * lung * known,
+            known * (0.5 + disease + 5 * pleural),
             lung,
             lung,
         ]
@@ -136,6 +152,16 @@ def _add_disease(
     return np.clip((added - 0.06) / 0.1, 0, 1) * inside
 
 
+def _add_mass(random: Random, hounsfield: np.ndarray, side: np.ndarray, pixel_mm: float) -> np.ndarray:
+    """Round and even, like the top of the diaphragm, from which only its surroundings tell it."""
+    row, column = random.choice(np.argwhere(blur(side, 2) >= 0.9 * blur(side, 2).max()))
+    away = np.hypot(_ROWS - _ROWS[row, column], _COLUMNS - _COLUMNS[row, column]) * VIEW * pixel_mm
+    edge = random.uniform(6, 32) * (1 + random.uniform(0, 0.15) * clouds(random, 14, VIEW))
+    share = np.clip((edge - away) / pixel_mm + 0.5, 0, 1) * np.minimum(side * 1.6, 1)
+    mix(hounsfield, np.maximum(min(random.uniform(-680, 500), 40), hounsfield), share)
+    return share * (side > 0.5)
+
+
 def _against_wall(
     random: Random, pleura: np.ndarray, outer: np.ndarray, back: np.ndarray, pixel_mm: float
 ) -> np.ndarray:
@@ -153,10 +179,13 @@ def _against_wall(
 
 def _windowed(random: Random, hounsfield: np.ndarray) -> np.ndarray:
     uniform = random.uniform
-    grain = random.standard_normal((VIEW, VIEW), np.float32) * uniform(2, 28) * random.random()
+    grain = random.standard_normal((VIEW, VIEW), np.float32) * uniform(2, 50) * random.random() ** 1.5
     if random.random() < 0.2:  # streaks between the shoulders
         streaks = cv2.resize(random.standard_normal((90, 5), np.float32), (VIEW, VIEW))
         grain += streaks * uniform(10, 50) * clouds(random, 2, VIEW).clip(0, 1)
+    if random.random() < 0.15:  # cut from thick coronal or sagittal slices
+        spreads = random.permutation([0.1, uniform(0.6, 1.3)])
+        hounsfield = cv2.GaussianBlur(hounsfield, (7, 7), spreads[0], sigmaY=spreads[1])
     sharpening = uniform(-0.7, 0.7)
     hounsfield = hounsfield + sharpening * (hounsfield - blur(hounsfield, 0.8)) + grain
     kind = random.random()

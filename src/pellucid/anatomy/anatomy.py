@@ -17,6 +17,7 @@ from pellucid.anatomy.photo_view import PhotoView
 from pellucid.anatomy.quantity import Measurement
 from pellucid.anatomy.scan_view import ScanView, whole_view
 from pellucid.anatomy.view import View
+from pellucid.core.cases import Point
 from pellucid.core.drawings import Drawing
 from pellucid.core.regions import Regions
 from pellucid.core.variables import Variable
@@ -46,11 +47,14 @@ class Anatomy:
     spans_scales: ClassVar[bool] = False  # a measurement means the same under any intensity and spacing that give it
     checks_appearance: ClassVar[bool] = True  # `match` alone cannot tell that an image is of a model's own kind
     readers: ClassVar[Mapping[str, Path]] = {}  # the shipped ones, by their names for --concepts-from
+    default_reader: ClassVar[str] = ""  # which of those reads a cohort that has no concept labels
     backbone: ClassVar[str] = ""  # the name of its network for --backbone, where that reads concepts
     structures: ClassVar[tuple[str, ...]] = ()  # that this network draws
     segmenter: ClassVar[Path | None] = None  # for the concept paper's network
 
     network: Network | None = None
+    # Of the rules by which it finds and measures. A model keeps those that it learnt from: 1 is release 0.2.0's.
+    edition: int = 2
 
     def match(self, subject: Subject) -> Match:
         return Match.POSSIBLE
@@ -61,7 +65,8 @@ class Anatomy:
 
     def scan_view(self, subject: Subject) -> ScanView:
         if subject.regions is not None:
-            return ScanView(subject.volume, subject.regions, Region.MASK, masked=True)
+            from_point = isinstance(subject.case.mask, Point)
+            return ScanView(subject.volume, subject.regions, Region.MASK, masked=True, from_point=from_point)
         regions = self.find_regions(subject)
         return ScanView(subject.volume, regions, Region.FOUND) if regions else subject.once(whole_view)
 

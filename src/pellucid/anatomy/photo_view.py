@@ -1,6 +1,6 @@
 """The part of a photograph that is read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -24,14 +24,14 @@ class PhotoView(View):
     image_notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, subject: Subject, find: Callable[[np.ndarray], np.ndarray] | None = None) -> Self:
-        """The region is the given mask, or else what `find` makes of the pixels."""
+    def of(cls, subject: Subject, found: np.ndarray | None = None) -> Self:
+        """The region is the given mask, or else what was `found`, at the working size."""
         pixels = at_working_size(subject.photo.pixels)
         if subject.photo_mask is not None:
             inside = mask_at_working_size(subject.photo_mask)
             origin = "the given mask"
         else:
-            inside = find(pixels) if find else np.zeros(pixels.shape[:2], bool)
+            inside = np.zeros(pixels.shape[:2], bool) if found is None else found
             origin = "the lesion, found automatically"
         spacing = subject.case.image.spacing
         pixel_mm = spacing[2] * subject.photo.pixels.shape[1] / pixels.shape[1] if spacing else None

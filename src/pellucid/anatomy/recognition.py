@@ -61,6 +61,12 @@ class Recognition:
         return sum(image[anatomy.name] == match for image in self.images) / max(len(self.images), 1)
 
 
+def shared_anatomy(cases: Sequence[Case], runner: Runner) -> Anatomy | None:
+    """A stray image among a cohort is read as the rest are. None for a mixture, where each is recognised on its own."""
+    anatomy = Recognition.of(cases, runner).anatomy
+    return None if anatomy == OTHER else anatomy
+
+
 def likeliest_anatomy(subject: Subject) -> Anatomy:
     """For work that has no other anatomy to fall back on, so that a possible match will do."""
     return max(ANATOMIES.values(), key=lambda anatomy: subject.once(anatomy.match))

@@ -74,6 +74,7 @@ def scan_picture(
     return Picture(
         frames={at: frame(at) for at in shown},
         depth=depth,
+        shape=volume.voxels.shape,
         origin=(left, top),
         geometry=volume.geometry,
         region={} if outlined is None else {at: edges(outlined[at]) for at in shown},

@@ -19,6 +19,11 @@ from pellucid.core.regions import LESION, Regions
 from pellucid.reading.subject import Subject
 
 Result = TypeVar("Result")
+_LARGEST_NODULE_MM3 = 15_000  # a ball of about 30 mm
+_MASS = (
+    "It is larger than a nodule, so the outline from its point may take in vessels or the chest wall. Check it, and "
+    "give a corrected mask if it does."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +32,7 @@ class ScanView(View):
     regions: Regions | None = None
     found: Region = Region.WHOLE
     masked: bool = False
+    from_point: bool = False  # the mask is a network's
 
     @property
     def inside(self) -> np.ndarray:
@@ -37,6 +43,8 @@ class ScanView(View):
         names = " and ".join(self.regions.names if self.regions else ())
         if self.found is Region.FOUND:
             return f"the {names}, {'as the mask gives them' if self.masked else 'found automatically'}"
+        if self.from_point:
+            return "the nodule, outlined automatically from the given point"
         return "the mask" if names == LESION else names
 
     def of_region(self, work: Callable[[Volume, np.ndarray], Result], name: str | None = None) -> Result:
@@ -60,11 +68,17 @@ class ScanView(View):
     def picture(self, places: Sequence[Place], every_slice: bool) -> Picture:
         drawings = [place for place in places if isinstance(place, Drawing)]
         picture = scan_picture(self.volume, self.regions, drawings, self.found is Region.MASK, every_slice)
-        return replace(picture, region_name=self.region_name, region_is_given=self.masked)
+        return replace(picture, region_name=self.region_name, region_is_given=self.masked and not self.from_point)
 
     @property
     def notes(self) -> tuple[str, ...]:
         return self.volume.notes
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        if not self.from_point or self.volume.spacing is None:
+            return ()
+        return (_MASS,) if np.count_nonzero(self.inside) * np.prod(self.volume.spacing) > _LARGEST_NODULE_MM3 else ()
 
     @cached_property
     def extent(self) -> float:

@@ -26,6 +26,7 @@ COMMANDS = [
     "audit",
     "compare",
     "reproduce",
+    "findings",
     "features",
     "segment",
     "train_segmenter",

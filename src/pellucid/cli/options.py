@@ -13,7 +13,7 @@ from pellucid.core.errors import UsageError
 from pellucid.settings.fields import Option, Typed, options_of
 
 PATH = click.Path(path_type=Path, readable=False)
-LONE = ("mask", "roi")
+LONE = ("mask", "point", "roi")
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,12 +25,23 @@ ONLY_IMAGE = "image"
 """The name of an image that the user has not named."""
 
 
+class Point(NamedTuple):
+    """A place in a lung nodule, in LPS millimetres. It stands for the mask that is drawn from it."""
+
+    x: float
+    y: float
+    z: float
+
+    def __str__(self) -> str:
+        return ",".join(f"{value + 0:g}" for value in self)
+
+
 @dataclass(frozen=True)
 class ImageFile:
     """One image of a case, not yet read, with its regions and with what the user said of reading it."""
 
     path: Path
-    mask: Path | None = None
+    mask: Path | Point | None = None
     outlines: Mapping[str, Path] = field(default_factory=dict)  # masks of where concepts lie
     spacing: Spacing | None = None
     override_spacing: bool = False  # the header's spacing is wrong
@@ -46,7 +57,7 @@ class ImageFile:
 
     @property
     def files(self) -> list[Path]:
-        return [path for path in (self.path, self.mask, *self.outlines.values()) if path]
+        return [path for path in (self.path, self.mask, *self.outlines.values()) if isinstance(path, Path)]
 
 
 @dataclass(frozen=True)
@@ -76,7 +87,7 @@ class Case:
         return self.image.path
 
     @property
-    def mask(self) -> Path | None:
+    def mask(self) -> Path | Point | None:
         return self.image.mask
 
     def changed(self, **changes: Any) -> "Case":

@@ -10,6 +10,11 @@ from scipy.special import softmax
 from pellucid.core.decision import DecisionRule
 from pellucid.core.places import Picture, Place
 from pellucid.core.variables import Kind, Mark, Variable
+from pellucid.core.wording import mark_in_words
+
+NOT_RULED_OUT = "not ruled out"
+_TOO_SMALL_TO_COUNT = 0.15  # log-odds
+_DOUBTFUL = 0.3
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,20 @@ class Evidence:
     @property
     def is_yes_no(self) -> bool:
         return self.concept is not None and self.variable.kind is Kind.YES_NO
+
+    @property
+    def is_absent(self) -> bool:
+        return self.is_yes_no and self.call == "absent"
+
+    @property
+    def call(self) -> str:
+        """A concept's reading in words. One is called absent only where its chance is too small to count."""
+        assert self.concept is not None
+        if self.concept.mark is not False or self.concept.corrected:
+            return mark_in_words(self.concept.mark)
+        choices = self.concept.choices  # of which the first is "absent"
+        counts = bool(choices) and np.ptp(np.subtract(self.effects, choices[0].effects)) >= _TOO_SMALL_TO_COUNT
+        return NOT_RULED_OUT if counts or (self.concept.probability or 0) >= _DOUBTFUL else "absent"
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ class Picture:
 
     frames: Mapping[int, np.ndarray]
     depth: int = 1
+    shape: tuple[int, ...] = ()  # of a scan as it was read, which may be in another plane than its file's
     origin: tuple[int, int] = (0, 0)  # of the frames, in the image
     geometry: Geometry | None = None  # a scan's
     region: Mapping[int, Polygons] = field(default_factory=dict)

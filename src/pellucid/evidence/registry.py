@@ -15,12 +15,13 @@ from pellucid.writing.container import Stored
 
 @dataclass(frozen=True, eq=False)
 class PretrainedReader:
-    """The model that --concepts-from names."""
+    """The model that --concepts-from names, or the anatomy's own."""
 
     anatomy: Anatomy
     sources: tuple[Source, ...]
     rosters: tuple[Roster, ...]
     overruled: bool = False  # the cohort's concept labels are readers' corrections of this model
+    by_default: bool = False  # nobody asked for it, so it gives way where it does not suit the cases
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ def model_bytes(classifier: Classifier, provenance: Provenance) -> bytes:
     domain = classifier.domain
     sources = [source.stored() for source in classifier.sources]
     settings = {
-        "anatomy": {"name": domain.anatomy.name, "network": domain.anatomy.network},
+        "anatomy": {"name": domain.anatomy.name, "network": domain.anatomy.network, "edition": domain.anatomy.edition},
         "domain": {"matched": domain.matched, "modalities": domain.modalities, "network": domain.network},
         "outcome": classifier.outcome.name,
         "sources": [{"kind": source.method, "settings": source.settings} for source in sources],
@@ -95,7 +95,7 @@ def _domain(stored: Stored, path: Path) -> Domain:
     for network in filter(None, (own, appearance)):
         _require("network", network, NETWORKS, path)
     return Domain(
-        replace(ANATOMIES[anatomy["name"]], network=own),
+        replace(ANATOMIES[anatomy["name"]], network=own, edition=anatomy["edition"]),
         domain["matched"],
         tuple(domain["modalities"]),
         appearance,

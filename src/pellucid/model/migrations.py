@@ -99,7 +99,7 @@ def _from_format_2(old: Stored) -> Stored:
     sources = [{**entry, "settings": _source(entry["settings"])} for entry in old.settings["sources"]]
     settings: dict[str, Any] = {
         **old.settings,
-        "anatomy": _anatomy([entry["settings"] for entry in old.settings["sources"]]),
+        "anatomy": _anatomy([entry["settings"] for entry in old.settings["sources"]]) | {"edition": 1},
         "domain": {"matched": False, "modalities": [], "network": None},
         "outcome": "class",
         "sources": sources,

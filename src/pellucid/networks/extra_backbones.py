@@ -1,5 +1,6 @@
 """Larger backbones, beside an anatomy's own network."""
 
+import math
 import threading
 from collections.abc import Mapping, Sequence
 
@@ -9,6 +10,9 @@ from torch import nn
 
 from pellucid.networks.backbone import Backbone, as_input, digest_of, full_name, load_weights, weights_of
 from pellucid.networks.devices import device_type, resolve_device
+from pellucid.networks.patch_network import PatchNetwork, pretrained_network
+from pellucid.networks.revisions import GENERAL
+from pellucid.writing.container import prefixed, under
 
 _STRIDES = (8, 16, 32)
 _turn = threading.Lock()  # torch takes every core, so cases take turns with it
@@ -17,22 +21,37 @@ _turn = threading.Lock()  # torch takes every core, so cases take turns with it
 class ExtraBackbones:
     def __init__(self, names: Sequence[str], arrays: Mapping[str, np.ndarray] | None = None) -> None:
         """Pretrained, unless `arrays` holds their weights."""
-        self.networks = nn.ModuleList([Backbone(full_name(name), _STRIDES, arrays is None) for name in names])
+        others = [name for name in names if name != GENERAL]
+        self.networks = nn.ModuleList([Backbone(full_name(name), _STRIDES, arrays is None) for name in others])
+        self.general = None
+        if GENERAL in names:
+            self.general = pretrained_network() if arrays is None else PatchNetwork(under("general.", arrays))
         # Through half precision either way, so that a saved model is just what was trained.
-        load_weights(self.networks, self.arrays() if arrays is None else arrays)
-        self.checksum = digest_of(self.networks)
+        stored = self.arrays() if arrays is None else arrays
+        load_weights(self.networks, {name: array for name, array in stored.items() if not name.startswith("general.")})
+        self.checksum = digest_of(self.networks) + (self.general.checksum if self.general else "")
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {
+        halved = {
             name: array.astype(np.float16) if array.dtype == np.float32 and array.ndim > 1 else array
             for name, array in weights_of(self.networks).items()
         }
+        return halved | (prefixed("general.", self.general.arrays) if self.general else {})
 
     def device_name(self, device: str) -> str:
-        return device_type(device)
+        return self.general.device_name(device) if self.general else device_type(device)
+
+    def __call__(self, pixels: np.ndarray, device: str) -> list[np.ndarray]:
+        """For a square."""
+        maps = self._of_others(pixels, device) if self.networks else []
+        if self.general:
+            patches = self.general.patches(pixels, device)
+            side = math.isqrt(len(patches))
+            maps.append(patches.T.reshape(-1, side, side))
+        return maps
 
     @torch.no_grad()
-    def __call__(self, pixels: np.ndarray, device: str) -> list[np.ndarray]:
+    def _of_others(self, pixels: np.ndarray, device: str) -> list[np.ndarray]:
         with _turn:
             place = resolve_device(device)
             if next(self.networks.parameters()).device != place:

@@ -11,3 +11,6 @@ REVISIONS = {
     "timm/vit_small_patch14_dinov2.lvd142m": "4610ca143709d58a633b6397a74412c2c3842454",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
+
+GENERAL = "dinov2"
+"""The general backbone's name for --backbone, beside an anatomy's own."""

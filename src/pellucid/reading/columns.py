@@ -7,7 +7,7 @@ from pathlib import Path
 from pellucid.core.classes import find_concept, folded
 from pellucid.core.errors import InputError, UsageError
 
-ROLES = ("path", "label", "id", "patient", "split", "mask", "roi", "series", "spacing")
+ROLES = ("path", "label", "id", "patient", "split", "mask", "point", "roi", "series", "spacing")
 CONCEPT = "concept:"
 OUTLINE = "outline:"
 

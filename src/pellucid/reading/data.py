@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pellucid.core.cases import Case, Cohort
+from pellucid.core.cases import Case, Cohort, Point
 from pellucid.core.classes import folded
 from pellucid.core.codes import Codes
 from pellucid.core.errors import InputError, UsageError
@@ -62,6 +62,12 @@ def read_inputs(paths: Sequence[Path], options: ReadOptions) -> Cohort:
         merged = _with_mask(merged, options.mask.absolute(), options.roi)
     elif options.roi is not None:
         raise UsageError(_LONE_ROI)
+    if options.point is not None:
+        if has_mask or len(merged) != 1 or merged.sheets:
+            raise UsageError(
+                "--point goes with one scan and no --mask. For several, use a sheet with a 'point' column."
+            )
+        merged = replace(merged, cases=(merged.cases[0].changed(mask=options.point),))
     return finished(merged, options)
 
 
@@ -105,6 +111,8 @@ def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
             "--rois measures several parts of each mask, and --roi or a 'roi' column picks one. Leave out one of "
             "them; --column roi= sets the column aside."
         )
+    if options.rois and any(isinstance(case.mask, Point) for case in cohort.cases):
+        raise UsageError("--rois measures several parts of each mask, and a point gives one. Leave it out.")
     renamed = {folded(theirs): ours for theirs, ours in options.class_map.items()}
     labels = [case.label and renamed.get(folded(case.label), case.label) for case in cohort.cases]
     spellings = usual_spellings(filter(None, labels))

@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
-from pellucid.core.cases import Split
+from pellucid.core.cases import Point, Split
 from pellucid.core.errors import InputError
 from pellucid.core.geometry import Spacing
 from pellucid.core.numbers import is_missing
 from pellucid.reading.naming import split_named
 from pellucid.reading.paths import PathFinder
 from pellucid.reading.workbooks import UNCALCULATED
-from pellucid.settings.reading import parse_spacing
+from pellucid.settings.reading import parse_point, parse_spacing
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|GETTING_DATA|[A-Z/0]{3,}!)|Err:5[0-9]{2}")
 _DITTO = re.compile("[\"\u201c\u201d\u201e\u2033\u3003]+|''|-\"-|ditto|idem|same as above")
@@ -29,7 +29,7 @@ def check_cell(role: str, text: str) -> None:
         raise InputError(f"the {role} is the ditto mark {text}. Write the value out.")
 
 
-def read_field(role: str, text: str, finder: PathFinder) -> str | Path | Split | Spacing | None:
+def read_field(role: str, text: str, finder: PathFinder) -> str | Path | Split | Spacing | Point | None:
     """The value of the case's field of that name."""
     check_cell(role, text)
     if role == "path":
@@ -52,6 +52,8 @@ def read_field(role: str, text: str, finder: PathFinder) -> str | Path | Split |
         return None
     if role == "mask":
         return finder.find(text)
+    if role == "point":
+        return parse_point(text)
     return parse_spacing(text) if role == "spacing" else whole_number(text)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pellucid.core.cases import ImageFile
+from pellucid.core.cases import ImageFile, Point
 from pellucid.core.errors import FailureKind, InputError, failing_as
 from pellucid.core.images import Photo, Volume
 from pellucid.core.regions import LESION, Regions
@@ -40,8 +40,13 @@ def read_regions(
     return Regions({name: _shaped(inside, image) for name, inside in masks.items()}, image.geometry)
 
 
+@failing_as(FailureKind.MASK)
 def read_mask(file: ImageFile, image: Volume | Photo) -> Regions | None:
     """The regions that the user gave for this image, if any."""
+    if isinstance(file.mask, Point):
+        from pellucid.reading.points import outline_at
+
+        return Regions({LESION: outline_at(file.mask, image, file.path)}, image.geometry)
     return read_regions(file.mask, image, file.roi, dict(file.rois) or None) if file.mask else None
 
 

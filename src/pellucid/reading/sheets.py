@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +68,11 @@ def _bare_cases(cells: Cells, positions: Mapping[str, int], chosen: Mapping[str,
     spare = {f"sheet's {name}" if name in chosen else name: texts for name, texts in spare.items()}
     paths = cells.column(positions["path"])
     rois = cells.column(positions["roi"]) if "roi" in positions else [""] * len(paths)
-    names = lesion_ids(paths, [None if is_missing(roi) else whole_number(roi) for roi in rois])
+    lesions = [None if is_missing(roi) else whole_number(roi) for roi in rois]
+    if "point" in positions:
+        numbers = {path: count(1) for path in paths}
+        lesions = [roi or str(next(numbers[path])) for path, roi in zip(paths, lesions, strict=True)]
+    names = lesion_ids(paths, lesions)
     return tuple(
         Case.of_file(name, Path(), columns={column: texts[row] for column, texts in spare.items()})
         for row, name in enumerate(names)
@@ -83,6 +88,7 @@ def with_chosen_columns(
         return cohort
     cleared: dict[str, Any] = {role: None for role, theirs in chosen.items() if not theirs and role in ROLES}
     cleared.pop("id", None)
+    cleared.pop("point", None)
     dropped = [role.removeprefix(CONCEPT) for role in chosen if role.startswith(CONCEPT)]
     cohort = replace(
         cohort,
@@ -112,6 +118,8 @@ def _filled(cohort: Cohort, cells: Cells, positions: Mapping[str, int], sheet: P
             fields["id"] = fields.get("id") or case.id
             if fields.get("roi") and not fields.get("mask", case.mask):
                 raise InputError(f"the roi is '{fields['roi']}', and there is no mask to find it in. Give the mask.")
+            if point := fields.pop("point", None):
+                fields["mask"] = fields.get("mask") or point  # so a corrected mask can stand beside its point
             rated = {**case.concepts, **{column.name: column.read(row[at]) for column, at in concepts}}
             known = {name: value for name, value in rated.items() if value is not None}
             files = {name: read_field("mask", row[at], finder) for name, at in outlined.items()}

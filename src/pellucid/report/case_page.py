@@ -47,7 +47,7 @@ def case_page(
         if item.concept and item.concept.corrected
     }
     identity = repr((own.id, own.model.fingerprint, [(item.name, item.effects) for item in own.evidence], marks))
-    places = places_data([own.evidence[at].place for at in shown], picture) if picture else []
+    places = places_data([own.evidence[at] for at in shown], picture) if picture else []
     data = {
         "id": own.id,
         "key": hashlib.sha256(identity.encode()).hexdigest()[:24],
@@ -99,6 +99,6 @@ def _evidence_data(item: Evidence, choices: list[Choice]) -> dict[str, Any]:
         "name": item.variable.title,
         "column": f"concept:{item.name}",
         "effects": item.effects,
-        "scored": item.concept and mark_in_words(item.concept.mark),
+        "scored": item.concept and item.call,
         "choices": [{"words": mark_in_words(choice.mark), "effects": choice.effects} for choice in choices],
     }

@@ -66,6 +66,7 @@ def _contribution_data(part: Contribution, share: float, picture: Picture | None
             data["scale"] = list(item.variable.ends)
         else:
             data["probability"] = item.concept.probability
+            data["call"] = item.call
             data |= {"present": item.concept.present} if item.is_yes_no else {"levels": list(item.variable.levels)}
     if isinstance(item.place, Heatmap):
         data["map"] = {"box": list(item.place.box), "values": item.place.values.astype(float).round(3).tolist()}

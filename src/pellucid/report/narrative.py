@@ -6,14 +6,13 @@ import numpy as np
 from scipy.special import softmax
 
 from pellucid.core.decision import DecisionRule
-from pellucid.core.explanation import Contribution, Evidence, Explanation
+from pellucid.core.explanation import NOT_RULED_OUT, Contribution, Evidence, Explanation
 from pellucid.core.variables import Kind
 from pellucid.core.wording import amount, lower_first, mark_in_words, span
 
 _WORTH_A_MENTION = 0.05
 _MOST_MENTIONED = 3
 _FEWEST_FOR_A_PERCENT = 20
-_COUNTS_THOUGH_ABSENT = 0.25
 
 
 def percent(probability: float) -> str:
@@ -76,6 +75,11 @@ def rule_in_words(rule: DecisionRule) -> str:
 
 
 def reliability_in_words(item: Evidence) -> str:
+    is_unread = not item.variable.priority and not any(item.effects)
+    return record_in_words(item) + (" That is too poor, so it is given no weight." if is_unread else "")
+
+
+def record_in_words(item: Evidence) -> str:
     """How often the call that is made here was right, in cases that the reader was not fitted to."""
     variable = item.variable
     assert item.concept is not None
@@ -89,7 +93,9 @@ def reliability_in_words(item: Evidence) -> str:
     call = variable.levels.index(mark) if isinstance(mark, str) else int(mark)
     record = variable.calls[call]
     words = mark_in_words(mark)
-    said = f'"{words.capitalize()}" was right in {_share(record.right, record.made)}' if record.made else ""
+    subject = "A chance under 50%" if item.call == NOT_RULED_OUT else f'"{words.capitalize()}"'
+    verb = "meant absent" if item.call == NOT_RULED_OUT else "was right"
+    said = f"{subject} {verb} in {_share(record.right, record.made)}" if record.made else ""
     said = said or f'It never said "{words}" when tested'
     # A rare sign is nearly always rightly called absent, even by a reader that never finds it.
     present = variable.calls[1] if variable.kind is Kind.YES_NO else None
@@ -167,8 +173,9 @@ def _concept_sentences(explanation: Explanation, parts: Sequence[Contribution]) 
             weighty = abs(part.contribution) >= _WORTH_A_MENTION
             bearing = f"in favour of {_favoured(explanation, part)}" if weighty else "with little weight either way"
             groups.setdefault(bearing, []).append(name)
-        elif not reading.corrected and abs(part.contribution) >= _COUNTS_THOUGH_ABSENT:
-            doubtful.append(f"{name} ({percent(reading.probability)}, towards {_favoured(explanation, part)})")
+        elif part.evidence.call == NOT_RULED_OUT:
+            bearing = f", towards {_favoured(explanation, part)}" if part.contribution else ""
+            doubtful.append(f"{name} ({percent(reading.probability)}{bearing})")
         else:
             absent.append(name)
     sentences = [f"Present, {bearing}: {_listed(names)}." for bearing, names in groups.items()]
@@ -176,7 +183,7 @@ def _concept_sentences(explanation: Explanation, parts: Sequence[Contribution]) 
     if only_concepts and not groups:
         sentences.append("It scores none of its concepts as present.")
     if doubtful:
-        sentences.append(f"Scored as absent, but with enough doubt to count: {_listed(doubtful)}.")
+        sentences.append(f"Not ruled out, and so counted in part: {_listed(doubtful)}.")
     if absent and (groups or not only_concepts):
         sentences.append(f"Scored as absent: {_listed(absent)}.")
     return sentences

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from pellucid.core.drawings import Drawing
-from pellucid.core.places import Heatmap, Picture, Place
+from pellucid.core.explanation import NOT_RULED_OUT, Evidence
+from pellucid.core.places import Heatmap, Picture
 from pellucid.report.frames import address_of, frame_addresses
 from pellucid.report.marks import UNITS, layer_of, map_outlines, path_of, shadow_of
 from pellucid.report.narrative import runs_in_words
@@ -15,6 +16,9 @@ from pellucid.report.narrative import runs_in_words
 WINDOWS = {"Lung": (-1350, 150), "Soft tissue": (-160, 240), "Bone": (-500, 1300)}
 _TOWARDS = ("RL", "AP", "FH")  # each of the patient's axes, from its low end to its high
 _MARKS_BUDGET = 2_600_000  # characters, shared among the evidence
+_CLEAR_MAP = "The solid line holds where the model finds this most, and the dotted line a trace of it."
+_FAINT_MAP = "No place shows this clearly. The dotted line holds a trace of it."
+_BLANK_MAP = "No one place shows this, so nothing is drawn."
 _SMALL_FRAME = 200
 _LUNG_BELOW_HU = -500
 _LEAST_LUNG_SHARE = 0.1
@@ -43,18 +47,22 @@ def picture_data(picture: Picture) -> dict[str, Any]:
     }
 
 
-def places_data(places: Sequence[Place | None], picture: Picture) -> list[dict[str, Any]]:
+def places_data(evidence: Sequence[Evidence], picture: Picture) -> list[dict[str, Any]]:
     """The weightiest first. What one leaves of its share of the budget passes to the rest."""
     entries = []
     budget = _MARKS_BUDGET
-    for number, place in enumerate(places):
+    for number, item in enumerate(evidence):
+        place = item.place
         entry: dict[str, Any] = {"layers": {}, "shares": None, "caption": "It has no place in the image."}
-        if isinstance(place, Heatmap):
+        if item.is_absent:
+            entry["caption"] = "The model reads this as absent, so nothing is drawn."
+        elif isinstance(place, Heatmap):
             strong, faint = map_outlines(place)
-            caption = "The solid line holds where the model finds this most, and the dotted line a trace of it."
-            entry |= {"layers": {0: (strong, "", faint)}, "caption": caption if faint else "The model finds none."}
+            strong = "" if item.concept and item.call == NOT_RULED_OUT else strong
+            caption = _CLEAR_MAP if strong else _FAINT_MAP if faint else _BLANK_MAP
+            entry |= {"layers": {0: (strong, "", faint)}, "caption": caption}
         elif place is not None:
-            entry = _drawing_data(place, picture, budget // min(len(places) - number, 3))
+            entry = _drawing_data(place, picture, budget // min(len(evidence) - number, 3))
             budget -= sum(len(path) for layer in entry["layers"].values() for path in layer)
         entries.append(entry)
     return entries

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import msgpack
 
-from pellucid.core.cases import ImageFile
+from pellucid.core.cases import ImageFile, Point
 from pellucid.core.errors import InputError, UsageError
 from pellucid.core.version import __version__
 from pellucid.runtime.runner import Features
@@ -76,6 +76,9 @@ class Cache:
         """Of its files' content, and of how they are read."""
         digest = hashlib.sha256(str(image.reading).encode())
         for source in filter(None, (image.path, image.mask)):
+            if isinstance(source, Point):
+                digest.update(repr(source).encode())
+                continue
             for file in self.source_files(source):
                 # Names matter only where they order slices or choose a reader.
                 name = str(file.relative_to(source)) if file.is_relative_to(source) else ""

@@ -13,6 +13,7 @@ from pellucid.settings.fields import Typed, option, switch
 from pellucid.settings.parsers import names, one_of, texts_by_name, values_by_name
 
 if TYPE_CHECKING:
+    from pellucid.core.cases import Point
     from pellucid.core.geometry import Spacing
     from pellucid.core.images import Intensity
 
@@ -51,6 +52,20 @@ def parse_spacing(given: str | float | Iterable[float]) -> "Spacing":
     return between, down, across
 
 
+def parse_point(given: str | Iterable[float]) -> "Point":
+    """As in -56.2,86,-116. A comma is a decimal mark where semicolons or spaces part the numbers."""
+    from pellucid.core.cases import Point
+
+    text = given if isinstance(given, str) or not isinstance(given, Iterable) else " ".join(map(str, given))
+    bare = re.sub(r"\s*mm", "", str(text).lower()).replace("\u2212", "-").strip().strip("()[]").strip()
+    parts = re.split(r"\s*;\s*|,?\s+", bare)
+    if len(parts) != 3:
+        parts = re.split(r"\s*,\s*", bare)
+    if len(parts) != 3 or not all(re.fullmatch(r"[-+]?[0-9]+([.,][0-9]*)?(e[-+]?[0-9]{1,2})?", part) for part in parts):
+        raise UsageError(f"'{text}' is not a point. Give X,Y,Z in LPS millimetres, like -56.2,86,-116.")
+    return Point(*(float(part.replace(",", ".")) for part in parts))
+
+
 def _intensity(word: str) -> "Intensity":
     from pellucid.core.images import Intensity
 
@@ -87,6 +102,9 @@ class ReadOptions:
     )
     paper_split: bool = switch(False, "Give PH2 the concept paper's split.")
     mask: Path | None = option(None, Path, "FILE", "The mask of a lone INPUT.")
+    point: "Point | None" = option(
+        None, parse_point, "X,Y,Z", "A place in a lone INPUT's lung nodule, in LPS millimetres, in place of a mask."
+    )
     roi: str | None = option(None, str, "PART", "The label or name of a lone INPUT's lesion, in its mask.")
 
 

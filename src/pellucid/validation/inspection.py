@@ -64,7 +64,7 @@ def _inspect(subject: Subject) -> Features:
     image = subject.image
     facts = {
         **(_photo_facts(image) if isinstance(image, Photo) else _scan_facts(image)),
-        "region": _region_hash(case, image),
+        "region": _region_hash(subject),
         "patient_key": image.patient_key,
         "acquisition": dict(image.acquisition),
     }
@@ -113,8 +113,10 @@ def _scan_facts(volume: Volume) -> dict[str, object]:
     }
 
 
-def _region_hash(case: Case, image: Volume | Photo) -> str:
-    regions = read_mask(case.image, image)
+def _region_hash(subject: Subject) -> str:
+    case = subject.case
+    image = subject.image
+    regions = read_mask(case.image, image) if isinstance(image, Photo) else subject.regions
     if regions is None:
         return ""
     inside = regions.union

@@ -81,15 +81,15 @@ def _files(job: CaseJob, subject: Subject, report: CaseReport) -> Mapping[str, C
         return {first: to_json(report.to_dict())}
     if report.picture is None or report.picture.geometry is None:
         raise InputError(f"{subject.case.path}: --kind {job.kind} is for scans. Use html or json for a photograph.")
-    volume = subject.volume
-    overlays = overlays_of(report, volume.voxels.shape)
+    geometry = report.picture.geometry
+    overlays = overlays_of(report, report.picture.shape)
     if job.kind == "nifti":
-        files = overlay_files(overlays, volume.geometry) | {"explanation.json": to_json(report.to_dict()).encode()}
+        files = overlay_files(overlays, geometry) | {"explanation.json": to_json(report.to_dict()).encode()}
         return {f"{job.stem}/{name}": content for name, content in files.items()}
     from pellucid.reading.dicom.sources import source_headers
     from pellucid.writing.dicom.files import dicom_files
 
     segmentation, structured = dicom_files(
-        report, report.text, overlays, volume.geometry, source_headers(subject.case.path, volume.geometry)
+        report, report.text, overlays, geometry, source_headers(subject.case.path, geometry)
     )
     return {first: structured, **({f"{job.stem}.seg.dcm": segmentation} if segmentation else {})}

@@ -39,7 +39,11 @@ class SaveKeywords(TypedDict, total=False):
     overwrite: bool
 
 
-class MaskKeywords(TypedDict, total=False):
+class _Point(TypedDict, total=False):
+    point: str | Sequence[float] | None
+
+
+class MaskKeywords(_Point, total=False):
     mask: Location | None
     roi: str | int | None
 
@@ -160,7 +164,10 @@ class ReproduceKeywords(_Baselines, _Papers, _Command, total=False):
 class FeatureKeywords(_Features, MaskKeywords, _Command): ...
 
 
-class SegmentKeywords(_Anatomy, _Segmenter, _Command): ...
+class SegmentKeywords(_Anatomy, _Segmenter, _Point, _Command): ...
+
+
+class FindingsKeywords(_Anatomy, MaskKeywords, _Command): ...
 
 
 class SegmenterKeywords(_Seed, _Command, total=False):

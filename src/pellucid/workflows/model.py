@@ -218,7 +218,7 @@ class Model:
         """Its sheet is read with the same options as the input, but for those of a lone case."""
         if data is None:
             return None
-        reading = {} if isinstance(data, Cohort) else {**given, "mask": None, "roi": None}
+        reading = {} if isinstance(data, Cohort) else {**given, "mask": None, "point": None, "roi": None}
         return Archive.of(self.classifier, self.with_covariates(cohort_from(data, reading, False), {}), runner)
 
     def with_covariates(self, cohort: Cohort, given: Given) -> Cohort:

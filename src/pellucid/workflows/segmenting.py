@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 
 from pellucid.anatomy.anatomy import Anatomy
-from pellucid.anatomy.catalogue import ANATOMIES, OTHER, anatomy_named
-from pellucid.anatomy.recognition import Recognition, likeliest_anatomy
-from pellucid.core.cases import Case, Failure
+from pellucid.anatomy.catalogue import ANATOMIES, anatomy_named
+from pellucid.anatomy.recognition import likeliest_anatomy, shared_anatomy
+from pellucid.core.cases import Case, Failure, Point
 from pellucid.core.errors import InputError
 from pellucid.core.extras import require_extra
 from pellucid.core.images import Photo
@@ -40,7 +40,7 @@ def segment(
 ) -> Sequence[Path | Failure]:
     """Write into the folder `out` the lungs of each chest of `inputs` as `<id>.nii.gz`, and each lesion as `<id>.png`.
 
-    In a chest's mask, 1 is the right lung and 2 the left.
+    In a chest's mask, 1 is the right lung and 2 the left. A case with a point gets its nodule's mask instead.
     """
     cohort = cohort_from_inputs(inputs, options)
     settings = parsed(Training, options)
@@ -49,17 +49,23 @@ def segment(
     for name, case in zip(names, cohort.cases, strict=True):
         outputs.claim(f"{name}.png" if ends_with(case.path, PICTURE_ENDINGS) else f"{name}.nii.gz")
     with running(parsed(Running, options)) as runner, outputs:
-        # A stray image among a cohort is read as the rest are. In a mixture, each is recognised on its own.
         anatomy = anatomy_named(settings.anatomy) if settings.anatomy else None
-        if anatomy is None and len(inputs) < len(cohort) and not settings.segmenter:
-            recognised = Recognition.of(cohort.cases, runner).anatomy
-            anatomy = None if recognised == OTHER else recognised
+        if (
+            anatomy is None
+            and len(inputs) < len(cohort)
+            and not (settings.segmenter or any(map(_has_point, cohort.cases)))
+        ):
+            anatomy = shared_anatomy(cohort.cases, runner)
         own = (settings.segmenter, uuid4()) if settings.segmenter else None
         work = partial(_mask_file, anatomy, own, 1 if runner.remote else runner.jobs, runner.device)
         return [
             mask if isinstance(mask, Failure) else outputs.write(name + mask[0], mask[1])
             for name, mask in zip(names, runner.in_turn().map_cases(work, cohort.cases, "Segmenting"), strict=True)
         ]
+
+
+def _has_point(case: Case) -> bool:
+    return isinstance(case.mask, Point)
 
 
 @lru_cache(maxsize=1)
@@ -75,7 +81,9 @@ def _mask_file(
     anatomy: Anatomy | None, segmenter: tuple[Path, object] | None, jobs: int, device: str, case: Case
 ) -> tuple[str, bytes]:
     """Its ending and its content."""
-    subject = Subject(case.changed(mask=None), jobs, device)
+    subject = Subject(case if _has_point(case) else case.changed(mask=None), jobs, device)
+    if _has_point(case) and subject.regions:
+        return ".nii.gz", label_map_bytes(subject.regions.union, subject.volume.geometry)
     if segmenter and (isinstance(subject.image, Photo) or ends_with(case.path, PICTURE_ENDINGS)):
         network = _segmenter(*segmenter)
         from pellucid.networks.devices import resolve_device

@@ -30,7 +30,7 @@ STUDY_FILES = (
 def methods_of(classifier: Classifier, options: Mapping[str, Any], training: str, scoring: str) -> Methods:
     """`options` are those that it was trained with."""
     evidence = [source.account for source in classifier.sources]
-    if options.get("concepts_from"):
+    if options.get("concepts_from") and "concepts" in classifier.kinds:
         evidence.append("The reader of concepts was trained on other data, and was not changed.")
     if isinstance(classifier.head, TreeHead):
         head = "A decision tree, whose depth was chosen by inner cross-validation, combined them."

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
+from pellucid.anatomy.anatomy import Anatomy
 from pellucid.anatomy.catalogue import OTHER, shipped_readers
 from pellucid.anatomy.recognition import Recognition, anatomy_in_words, choose_anatomy, implied_anatomy
 from pellucid.core.cases import Case, Cohort, Split
@@ -28,7 +29,7 @@ from pellucid.settings.fields import parsed
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
-from pellucid.validation.checks import check_cohort
+from pellucid.validation.checks import Checked, check_cohort
 from pellucid.validation.inspection import PICTURE, Inspection
 from pellucid.validation.overlap import Overlap, find_overlap
 from pellucid.validation.problems import refuse
@@ -69,7 +70,8 @@ def plan_training(
 ) -> TrainingPlan:
     cohort = with_settled_columns(cohort.for_preset(settings.preset), settings.covariates)
     pretrained = pretrained or _pretrained_reader(settings.concepts_from)
-    if corrections:
+    is_unrated = not (pretrained or cohort.concepts)
+    if corrections and not is_unrated:
         cohort, pretrained = _corrected(cohort, pretrained, corrections)
     rated = bool(cohort.concepts) and not pretrained and "concepts" in (settings.evidence or ["concepts"])
     checked = check_cohort(cohort, runner, with_concepts=rated)
@@ -85,6 +87,12 @@ def plan_training(
     anatomy = choose_anatomy(settings.anatomy, implied, recognition)
     modalities = (item.acquisition.get("modality", "") for item in seen)
     domain = Domain.of(anatomy, anatomy != OTHER and recognition.allows(anatomy), modalities)
+    if is_unrated and (pretrained := _default_reader(anatomy, settings, cohort, checked, runner)):
+        settings = replace(settings, concepts_from=anatomy.default_reader)
+    if corrections and is_unrated:
+        corrected, pretrained = _corrected(outcome.prepared(checked.cohort), pretrained, corrections)
+        training = replace(corrected.take(rows), notes=(*notes, corrected.notes[-1]))
+        cohort = replace(cohort, notes=corrected.notes)
     pictures = all(map(_is_picture, training.cases, seen))
     learner = plan_model(Request(settings, training, anatomy, pictures, pretrained, revised=revised), domain)
 
@@ -114,6 +122,20 @@ def _corrected(
     return with_corrections(cohort, marks, concepts), replace(pretrained, overruled=True)
 
 
+def _default_reader(
+    anatomy: Anatomy, settings: Training, cohort: Cohort, checked: Checked, runner: Runner
+) -> PretrainedReader | None:
+    """The anatomy's own, unless it learnt from some of these cases, whose scores it would flatter."""
+    if not anatomy.default_reader or settings.evidence or (settings.preset, settings.region) != ("default", "auto"):
+        return None
+    reader = _pretrained_reader(anatomy.default_reader)
+    assert reader is not None
+    if shared := find_overlap(reader.rosters, cohort.cases, checked.seen, checked.identities.patient_keys, runner):
+        log.info(f"The shipped reader of concepts {shared.extent}, so it is left out.")
+        return None
+    return replace(reader, by_default=True)
+
+
 def _pretrained_reader(name: str | None) -> PretrainedReader | None:
     if name is None:
         return None
@@ -139,7 +161,9 @@ def train(data: Data, out: Location | None = None, **options: Unpack[TrainKeywor
         classifier = plan.learner.fit(plan.cohort, runner)
     if out is not None:
         classifier = replace(classifier, card=replace(classifier.card, name=as_path(out).stem))
-    model = Model(classifier, Provenance.of(settings, len(plan.cohort), plan.rosters, bool(corrected)), inputs)
+    model = Model(
+        classifier, Provenance.of(plan.learner.settings, len(plan.cohort), plan.rosters, bool(corrected)), inputs
+    )
     if out is not None:
         model.save(out, overwrite=parsed(Writing, options).overwrite)
     return model

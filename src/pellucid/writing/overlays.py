@@ -44,7 +44,11 @@ def overlays_of(explanation: Explanation, shape: tuple[int, ...]) -> list[Overla
     if (picture := explanation.picture) and picture.region:
         drawings[REGION] = f"Region: {picture.region_name}", _outlined(picture.region)
     for part in sorted(explanation.contributions, key=lambda part: -abs(part.contribution)):
-        if isinstance(place := part.evidence.place, Drawing) and next(place.marks(), None):
+        if (
+            isinstance(place := part.evidence.place, Drawing)
+            and next(place.marks(), None)
+            and not part.evidence.is_absent
+        ):
             drawings[part.name] = part.evidence.variable.title, place
     return [
         Overlay(name, title, _COLOURS[at and 1 + (at - 1) % (len(_COLOURS) - 1)], drawing, shape)

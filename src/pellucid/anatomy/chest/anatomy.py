@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from pellucid.anatomy.anatomy import Anatomy, Match
+from pellucid.anatomy.chest.axial import in_axial_plane
 from pellucid.anatomy.chest.catalogue import quantities
 from pellucid.anatomy.chest.drawing import draw
 from pellucid.anatomy.chest.findings import measure, notes
@@ -25,8 +27,9 @@ from pellucid.core.drawings import Drawing
 from pellucid.core.errors import InputError
 from pellucid.core.images import Intensity, Photo, Volume
 from pellucid.core.regions import Regions
+from pellucid.core.regridding import regridded
 from pellucid.core.variables import Variable
-from pellucid.networks.shipped import LUNGS_1, Network
+from pellucid.networks.shipped import LUNGS_2, Network
 from pellucid.reading.masks import read_labels
 from pellucid.reading.pictures import STRONGEST_TINT, is_coloured
 from pellucid.reading.subject import Subject
@@ -47,11 +50,12 @@ class Chest(Anatomy):
     spans_scales = True
     checks_appearance = False
 
-    network: Network | None = LUNGS_1  # None finds lungs by thresholds, as models of format 1 do
+    network: Network | None = LUNGS_2  # None finds lungs by thresholds, as models of format 1 do
 
     def match(self, subject: Subject) -> Match:
         if isinstance(subject.image, Photo) and is_coloured(subject.image.pixels, STRONGEST_TINT):
             return Match.NO
+        subject = self._axial(subject)
         volume = subject.volume
         if "colour" in volume.acquisition or not may_be_chest(volume):
             return Match.NO
@@ -73,31 +77,39 @@ class Chest(Anatomy):
     def scan_view(self, subject: Subject) -> ScanView:
         if self.network is None:
             return super().scan_view(subject)
+        subject = self._axial(subject)
         masked = subject.regions is not None
         if not masked and subject.once(self._is_inverted):
             return InvertedView(subject.volume)
         lungs = self._given_lungs(subject) if masked else self._found_lungs(subject)
-        return ChestView.of(subject.volume, lungs, masked, subject.jobs) if lungs else super().scan_view(subject)
+        if lungs is None:
+            return super().scan_view(subject)
+        return ChestView.of(subject.volume, lungs, masked, subject.jobs, self.edition)
 
     def segment(self, subject: Subject) -> np.ndarray | None:
         if subject.once(self._is_inverted):
             raise InputError(f"{subject.case.path}: {InvertedView(subject.volume).fault}")
-        lungs = self._found_lungs(subject)
-        return lungs.labels if lungs else None
+        axial = self._axial(subject)
+        if (lungs := self._found_lungs(axial)) is None:
+            return None
+        to_axial = np.linalg.solve(axial.volume.geometry.affine, subject.volume.geometry.affine)
+        return regridded(lungs.labels, to_axial, subject.volume.voxels.shape)
 
     def variables(self, form: Form) -> tuple[Variable, ...]:
         if form.found is not Region.FOUND:
             return super().variables(form)
         # An export's darkest levels tell more of its window than of emphysema.
         rough = "emphysema" if form.scale.intensity is Intensity.GREY else None
-        findings = (replace(item, priority=0) if item.name == rough else item for item in quantities(form))
+        findings = (
+            replace(item, priority=0) if item.name == rough else item for item in quantities(form, self.edition)
+        )
         return tuple(item.of_scan(LUNGS, form.scale) for item in findings)
 
     def measure(self, view: ScanView, jobs: int) -> np.ndarray:
         return np.array(list(measure(view).values())) if isinstance(view, ChestView) else super().measure(view, jobs)
 
     def notes(self, view: View) -> tuple[str, ...]:
-        return notes(view.volume, view.lungs) if isinstance(view, ChestView) else ()
+        return notes(view) if isinstance(view, ChestView) else ()
 
     def draw(self, view: ScanView, names: Sequence[str]) -> Mapping[str, Drawing]:
         if not isinstance(view, ChestView):
@@ -106,6 +118,11 @@ class Chest(Anatomy):
 
     def is_hidden(self, name: str, clipping: Clipping) -> bool:
         return clipping.hides(EMPHYSEMA_BELOW_HU) if name.endswith(".emphysema") else super().is_hidden(name, clipping)
+
+    def _axial(self, subject: Subject) -> Subject:
+        if self.edition == 1 or not may_be_chest(subject.volume):
+            return subject
+        return subject.once(in_axial_plane) or subject
 
     def _is_inverted(self, subject: Subject) -> bool:
         return self.network is not None and is_inverted(subject.volume, self.network)
@@ -124,7 +141,7 @@ class Chest(Anatomy):
         named_otherwise = file.roi or (file.rois and subject.regions.names != (LUNGS,))
         if named_otherwise or not may_be_lungs(subject.volume, labels):
             return None
-        if file.mask and not (file.rois or subject.changed):
+        if isinstance(file.mask, Path) and not (file.rois or subject.changed):
             labels = read_labels(file.mask, subject.volume)  # the file's own labels tell the lobes apart
         return lungs_from_labels(subject.volume, labels, subject.jobs, self.network)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ Map = Callable[[Tissue], np.ndarray]
 # A chest's traits.
 UPRIGHT = "upright"  # its file says which end is the head
 LOBES = "lobes"  # its mask tells them apart
+UNSIDED = "unsided"  # nothing says which lung is the left
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ _WHOLE = (
             "emphysema",
             "emphysema",
             "%",
-            f"The share of the lungs below {limits.EMPHYSEMA_BELOW_HU} HU, after noise is smoothed away.",
+            f"The share of the lungs' voxels below {limits.EMPHYSEMA_BELOW_HU} HU (LAA-950).",
             "none",
         ),
         f"lung below {limits.EMPHYSEMA_BELOW_HU} HU",
@@ -102,10 +104,14 @@ _WHOLE = (
     ),
     _involvement("central", "the central lung", "the lung that is not peripheral", lambda tissue: ~tissue.peripheral),
 )
+_RANKED = tuple(
+    _involvement(name, f"the {words} involved lung", "", partial(Tissue.ranked_side, rank=rank))
+    for rank, (name, words) in enumerate((("better_lung", "less"), ("worse_lung", "more")))
+)
 _THIRDS = (_third("upper", 2), _third("middle", 1), _third("lower", 0))
 _LOBE_NAMES = ("right upper", "right middle", "right lower", "left upper", "left lower")
 _LOBES = tuple(_lobe(name, label) for label, name in enumerate(_LOBE_NAMES, 1))
-SHARES = {share.quantity.name: share for share in (*_WHOLE, *_THIRDS, *_LOBES)}
+SHARES = {share.quantity.name: share for share in (*_WHOLE, *_RANKED, *_THIRDS, *_LOBES)}
 
 VOLUME = Quantity(
     "volume", "lung volume", "mL", "Both lungs with their vessels and disease, as far as the scan reaches."
@@ -133,9 +139,12 @@ MEAN_SIZE = Quantity(
 )
 
 
-def quantities(form: Form) -> tuple[Quantity, ...]:
+def quantities(form: Form, edition: int = 2) -> tuple[Quantity, ...]:
     """Numbered pictures may run from the head or from the feet, so only an upright scan has an upper part."""
-    shares = list(_WHOLE)
+    unnamed = ("involvement_right", "involvement_left") if UNSIDED in form.traits else ()
+    shares = [share for share in _WHOLE if share.quantity.name not in unnamed]
+    if edition > 1:
+        shares += _RANKED
     if UPRIGHT in form.traits and not form.one_slice:
         shares += [*_THIRDS, *(_LOBES if LOBES in form.traits else ())]
     volume = [VOLUME] if form.scale.millimetres and not form.one_slice else []

@@ -1,6 +1,7 @@
 """Where each finding of the chest lies."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,14 +9,17 @@ from pellucid.anatomy.chest.catalogue import COUNT, LARGEST, SHARES, VOLUME, Sha
 from pellucid.anatomy.chest.findings import LUNG_LOST
 from pellucid.anatomy.chest.lungs.finding import LEFT, RIGHT
 from pellucid.anatomy.chest.opacities import Opacity, find_opacities
-from pellucid.anatomy.chest.tissue import SIDE, Tissue, outlines
+from pellucid.anatomy.chest.tissue import EMPHYSEMA_BELOW_HU, SIDE, Tissue, outlines
 from pellucid.anatomy.chest.view import ChestView
 from pellucid.core.drawings import Drawing
+
+_EMPHYSEMA = f"The outlines show where most voxels are below {EMPHYSEMA_BELOW_HU} HU. Scattered ones count too."
+_SCATTERED = f"The voxels below {EMPHYSEMA_BELOW_HU} HU are scattered, so there is no patch to outline."
 
 
 def draw(view: ChestView, name: str) -> Drawing:
     lungs = view.lungs
-    names = [quantity.name for quantity in quantities(view.form)]
+    names = [quantity.name for quantity in quantities(view.form, view.edition)]
     if name not in names:
         raise ValueError(f"Expected one of {', '.join(names)}, got '{name}'.")
     areas = np.array([np.count_nonzero(part) for part in lungs.labels])
@@ -29,6 +33,9 @@ def draw(view: ChestView, name: str) -> Drawing:
     if lungs.window.lung_lost:
         return Drawing(everywhere, caption=LUNG_LOST)
     tissue = view.tissue
+    if name == "emphysema" and view.edition > 1 and tissue.low_attenuation_percent:
+        drawing = _share(tissue, SHARES[name], everywhere)
+        return replace(drawing, caption=_EMPHYSEMA if drawing.contours else _SCATTERED)
     if name in SHARES:
         return _share(tissue, SHARES[name], everywhere)
     return _opacities(find_opacities(tissue), name, everywhere)

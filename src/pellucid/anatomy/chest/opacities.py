@@ -6,10 +6,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from pellucid.anatomy.chest.tissue import SIDE, Tissue, outlines
-
-# Corners join within a slice, and only faces across slices.
-_TOUCHING = ndimage.generate_binary_structure(3, 1) | (np.arange(3) == 1)[:, None, None]
+from pellucid.anatomy.chest.tissue import SIDE, TOUCHING, Tissue, outlines
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +21,7 @@ class Opacity:
 
 def find_opacities(tissue: Tissue) -> list[Opacity]:
     """The longest first. Patches that overlap on neighbouring slices are one opacity."""
-    parts, _ = ndimage.label(tissue.opaque, _TOUCHING)
+    parts, _ = ndimage.label(tissue.opaque, TOUCHING)
     longest: dict[int, Opacity] = {}
     for row, number in enumerate(tissue.numbers):
         for outline in outlines(tissue.opaque[row]):

@@ -4,8 +4,9 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
-from pellucid.anatomy.chest.lungs.finding import Lungs
+from pellucid.anatomy.chest.lungs.finding import LEFT, RIGHT, Lungs, slice_step
 from pellucid.core.images import Volume
 from pellucid.core.threads import in_threads
 
@@ -17,7 +18,18 @@ DENSEST_AERATED_HU = -800
 # Logits.
 _SUSPECT = -0.5
 _POSSIBLE = -1.5
+_SURE = 1.2
+_SURE_IF_DENSE = 3.0
 _PLAINLY_ABOVE_AERATED_HU = 200
+_DENSE_ABOVE_HU = -500
+_PLAIN_CORE_MM3 = 15_000
+_PIXEL_MM = 1.6
+_THICKEST_MM = 10  # that a slice is taken to be, however far apart they lie
+_BLUR_MM = 4.5
+_DIAPHRAGM_MM = 10  # it slopes and moves, so its blur reaches further
+NOISY_HU = 60
+# Corners join within a slice, and only faces across slices.
+TOUCHING = ndimage.generate_binary_structure(3, 1) | (np.arange(3) == 1)[:, None, None]
 _PATCH = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 _VESSEL = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 _PLEURA = np.ones((3, 3), np.uint8)
@@ -28,7 +40,8 @@ _PERIPHERY = 13
 class Tissue:
     """Each map is (slice, row, column), for the slices in `numbers`."""
 
-    def __init__(self, volume: Volume, lungs: Lungs, jobs: int) -> None:
+    def __init__(self, volume: Volume, lungs: Lungs, jobs: int, edition: int) -> None:
+        self.volume = volume
         self.lungs = lungs
         self.frame = lungs.maps.frame
         with_lung = np.flatnonzero(lungs.labels.any(axis=(1, 2)))
@@ -48,11 +61,13 @@ class Tissue:
         aerated = min(float(np.percentile(self.density[self.lung], 10)), DENSEST_AERATED_HU)
         self.opaque = self.lung & (self.density > aerated + ABOVE_AERATED_HU)
 
+        self.suspicion = np.empty(self.lung.shape, np.float32)  # the network's logits of disease
+
         def sift(row: int) -> None:
             opaque = self.opaque[row]
             density = self.density[row]
             number = self.numbers[row]
-            disease = cv2.resize(lungs.maps.between(lungs.maps.disease, number), (SIDE, SIDE))
+            disease = self.suspicion[row] = cv2.resize(lungs.maps.between(lungs.maps.disease, number), (SIDE, SIDE))
             dense = opaque & (density > aerated + _PLAINLY_ABOVE_AERATED_HU)
             opaque &= (disease > _SUSPECT) | _plain_patches(dense, disease > _POSSIBLE)
             if opaque.any():
@@ -60,8 +75,33 @@ class Tissue:
                 opaque &= (stats[:, cv2.CC_STAT_AREA] >= _SMALLEST_OPACITY)[pieces]
 
         in_threads(sift, range(len(self.numbers)), jobs)
+        if edition > 1:
+            self.opaque &= self._is_disease()
         self.consolidation = self.opaque & (self.density > CONSOLIDATION_ABOVE_HU)
         self.ground_glass = self.opaque & ~self.consolidation
+
+    def ranked_side(self, rank: int) -> np.ndarray:
+        """0 for the less involved lung, and 1 for the other."""
+        sides = [self.sides == side for side in (RIGHT, LEFT)]
+        return sorted(sides, key=lambda side: np.count_nonzero(self.opaque & side) / (np.count_nonzero(side) + 1))[rank]
+
+    @cached_property
+    def low_attenuation_percent(self) -> float:
+        """In the scan's own voxels, as the field counts it. Heavy noise alone would pass the limit, so is smoothed."""
+        low = 0
+        for number in self.numbers:
+            values = self.lungs.window.hounsfield(self.volume.voxels[number].astype(np.float32))
+            if self.noise > NOISY_HU:
+                values = cv2.GaussianBlur(values, (0, 0), self.noise / 80)
+            low += int(np.count_nonzero((values < EMPHYSEMA_BELOW_HU) & (self.lungs.labels[number] > 0)))
+        return 100 * low / np.count_nonzero(self.lungs.labels)
+
+    @cached_property
+    def noise(self) -> float:
+        """A standard deviation, from the differences between neighbours in the lung's fullest slice."""
+        number = self.numbers[int(self.lung.sum(axis=(1, 2)).argmax())]
+        steps = np.diff(self.volume.voxels[number].astype(np.float32))[self.lungs.labels[number, :, 1:] > 0]
+        return float(np.median(np.abs(steps)) / 0.954)
 
     @cached_property
     def lobes(self) -> np.ndarray:
@@ -82,6 +122,24 @@ class Tissue:
             hull = cv2.fillConvexPoly(np.zeros((SIDE, SIDE), np.uint8), cv2.convexHull(points), (1,))
             near[row] = cv2.distanceTransform(hull, cv2.DIST_L2, 5) <= _PERIPHERY
         return near
+
+    def _is_disease(self) -> np.ndarray:
+        """An opacity needs a core that is clear of the wall's and the diaphragm's blur, and plain to the network.
+
+        A dense one may be the hilum's vessels, or fat beside the lung, so its core must be plainer, or large.
+        """
+        step = slice_step(self.volume)
+        above = int(_BLUR_MM // step)
+        below = int(_DIAPHRAGM_MM // step) if self.volume.geometry.plane == "axial" else above
+        inner = np.stack([cv2.erode(lung.view(np.uint8), _VESSEL) for lung in self.lung])
+        core = ndimage.minimum_filter1d(inner, below + 1 + above, axis=0, origin=(below - above) // 2) > 0
+        parts, count = ndimage.label(self.opaque, TOUCHING)
+        owners = parts[self.opaque]
+        surest = np.full(count + 1, -np.inf)
+        np.maximum.at(surest, owners, np.where(core, self.suspicion, -np.inf)[self.opaque])
+        is_dense = np.bincount(owners, np.sign(self.density[self.opaque] - _DENSE_ABOVE_HU), count + 1) > 0
+        cores = np.bincount(parts[core], minlength=count + 1) * min(step, _THICKEST_MM) * _PIXEL_MM**2
+        return ((surest > np.where(is_dense, _SURE_IF_DENSE, _SURE)) | (cores > _PLAIN_CORE_MM3))[parts]
 
     def _sampled(self, labels: np.ndarray) -> np.ndarray:
         return np.stack([self.frame.sample(labels[number], SIDE) for number in self.numbers])

@@ -1,6 +1,7 @@
 """The measurements of each named region of a scan, and the ratios between them.
 
-`more` are an anatomy's own. The rest are imported where they are used, so that a chest does not wait for Numba.
+`more` are an anatomy's own, and replace general ones of the same name.
+The rest are imported where they are used, so that a chest does not wait for Numba.
 """
 
 from collections.abc import Mapping, Sequence
@@ -28,11 +29,11 @@ def variables(form: Form, more: Sequence[Measurement]) -> tuple[Variable, ...]:
         replace(
             quantity.of_scan(part, form.scale),
             meaning=quantity.meaning if part == LESION else f"{quantity.meaning} of the {part}",
-            is_size=quantity is region.LONG_AXIS,
+            is_size=quantity.name == region.LONG_AXIS.name,
             priority=quantity.priority * (_UNSTEADY if more and quantity in general else 1),
         )
         for part in form.region_names
-        for quantity in (*general, *(item.quantity for item in more))
+        for quantity in {item.name: item for item in (*general, *(entry.quantity for entry in more))}.values()
     ]
     ratios = (
         Variable(
@@ -49,10 +50,12 @@ def variables(form: Form, more: Sequence[Measurement]) -> tuple[Variable, ...]:
 def measure(view: ScanView, more: Sequence[Measurement]) -> np.ndarray:
     from pellucid.anatomy.general import region
 
-    by_region = [
-        [*view.of_region(region.measure, name), *(item.measure(view, name) for item in more)]
-        for name in view.form.region_names
-    ]
+    general = [quantity.name for quantity in region.quantities(view.form.scale.intensity, view.form.one_slice)]
+    by_region = []
+    for name in view.form.region_names:
+        values = dict(zip(general, view.of_region(region.measure, name), strict=True))
+        values |= {item.quantity.name: item.measure(view, name) for item in more}
+        by_region.append(list(values.values()))
     # A region's first quantity is its volume.
     return np.concatenate([*by_region, [second[0] / first[0] for first, second in combinations(by_region, 2)]])
 

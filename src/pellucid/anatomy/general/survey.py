@@ -34,6 +34,7 @@ class Survey(NamedTuple):
     hull: float  # the mean convex area of the outline's sections
     notches: np.ndarray  # by point of `outline`: its depth within the hull
     strands: Strands
+    body: np.ndarray  # what of `lesion` its axes span
 
 
 def unit_of(spacing: Spacing) -> float:
@@ -106,4 +107,6 @@ def survey_of(crop: Crop, lesion: np.ndarray, background: float = math.nan, nois
     strands = find_strands(crop.smooth, lesion, edge, noise, spacing, unit)
     axes = find_axes(edge.borders)
     levels = crop.smooth[lesion]
-    return Survey(crop.smooth, background, lesion, levels, axes, edge, profiles, wall, outline, hull, notches, strands)
+    return Survey(
+        crop.smooth, background, lesion, levels, axes, edge, profiles, wall, outline, hull, notches, strands, lesion
+    )

@@ -34,6 +34,7 @@ class LungNodule(Anatomy):
     shows = "lung nodules in CT"
     checks_appearance = False
     readers: ClassVar[Mapping[str, Path]] = {"lung-nodules": Path(__file__).with_name("lung-nodules.pellucid")}
+    default_reader = "lung-nodules"
 
     def match(self, subject: Subject) -> Match:
         """By size, and by how much lung surrounds it. A heart touches lung too, but is larger and touches less."""
@@ -44,9 +45,9 @@ class LungNodule(Anatomy):
         return next((match for match, longest, least in _LIMITS if length <= longest and aerated >= least), Match.NO)
 
     def measurements(self, form: Form) -> Sequence[Measurement]:
-        from pellucid.anatomy.lung_nodule.catalogue import MEASUREMENTS
+        from pellucid.anatomy.lung_nodule.catalogue import measurements
 
-        return MEASUREMENTS if form.scale.intensity is Intensity.HOUNSFIELD else ()
+        return measurements(self.edition) if form.scale.intensity is Intensity.HOUNSFIELD else ()
 
     def is_hidden(self, name: str, clipping: Clipping) -> bool:
         return clipping.hides(CALCIUM) if name.endswith(".calcified_share") else super().is_hidden(name, clipping)
@@ -57,13 +58,13 @@ class LungNodule(Anatomy):
     def cues(self, view: ScanView) -> np.ndarray:
         from pellucid.anatomy.lung_nodule.catalogue import lung_cues
 
-        values = lung_cues(view)
+        values = lung_cues(view, self.edition)
         return np.array([values[name] for name in self.cue_names(view.form)])
 
     def draw_cues(self, view: ScanView, shares: Mapping[str, float], concept: str) -> Drawing:
         from pellucid.anatomy.lung_nodule.catalogue import draw_lung_cues
 
-        return draw_lung_cues(view, shares, concept)
+        return draw_lung_cues(view, shares, concept, self.edition)
 
 
 def _length_and_lung(volume: Volume, inside: np.ndarray) -> tuple[float, float]:

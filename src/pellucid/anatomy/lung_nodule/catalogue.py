@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,14 @@ from pellucid.anatomy.general.box import Box
 from pellucid.anatomy.general.cues import cues
 from pellucid.anatomy.general.survey import Survey
 from pellucid.anatomy.grey import CALCIUM
-from pellucid.anatomy.lung_nodule.edge import survey_in_lung
+from pellucid.anatomy.lung_nodule import diameters
+from pellucid.anatomy.lung_nodule.edge import SOLID, survey_in_lung
 from pellucid.anatomy.quantity import Measurement, Quantity
 from pellucid.anatomy.scan_view import ScanView
 from pellucid.core.drawings import Drawing
+from pellucid.core.images import Volume
 
-SOLID = -450.0  # half way from lung to soft tissue, so that a blurred solid part keeps its size
+Surveyor = Callable[[Volume, np.ndarray], tuple[Survey, Box]]
 
 
 def solid_share(found: Survey, box: Box) -> float:
@@ -46,7 +48,7 @@ _CATALOGUE = (
             "mean_diameter",
             "Mean diameter",
             "{}",
-            "The mean of the long and short axes, each taken to the lesion's edge",
+            "The mean of the long and short axes, each taken to the edge of the lesion's body",
         ),
         findings.mean_diameter,
         marks.axes,
@@ -102,18 +104,47 @@ _CATALOGUE = (
 )
 
 
-def _on_survey(work: Callable[[Survey, Box], Any], view: ScanView, region: str) -> Any:
-    return work(*view.of_region(survey_in_lung, region))
-
-
-MEASUREMENTS = tuple(
-    Measurement(quantity, partial(_on_survey, measure), partial(_on_survey, draw))
-    for quantity, measure, draw in _CATALOGUE
+_DIAMETERS = (
+    (
+        Quantity("long_axis", "Long axis", "{}", "The longest line across the lesion's body in one slice"),
+        diameters.long_axis,
+        marks.axes,
+    ),
+    (
+        Quantity("short_axis", "Short axis", "{}", "The longest line across the body at right angles to the long axis"),
+        diameters.short_axis,
+        marks.axes,
+    ),
+    (
+        Quantity("solid_diameter", "Diameter of the solid part", "{}", "The long axis of the solid part", "none"),
+        diameters.solid_diameter,
+        diameters.draw_solid_diameter,
+    ),
+    (
+        Quantity("longest_axis", "Longest axis in 3D", "{}", "The longest line through the body, in any direction"),
+        diameters.longest_axis,
+        diameters.draw_longest_axis,
+    ),
 )
 
 
-def lung_cues(view: ScanView) -> dict[str, float]:
-    found, box = view.of_region(survey_in_lung)
+def _surveyor(edition: int) -> Surveyor:
+    return survey_in_lung if edition == 1 else diameters.survey_of_body
+
+
+def _on_survey(surveyor: Surveyor, work: Callable[[Survey, Box], Any], view: ScanView, region: str) -> Any:
+    return work(*view.of_region(surveyor, region))
+
+
+@cache
+def measurements(edition: int) -> tuple[Measurement, ...]:
+    on_survey = partial(partial, _on_survey, _surveyor(edition))
+    entries = _CATALOGUE if edition == 1 else (*_CATALOGUE, *_DIAMETERS)
+    return tuple(Measurement(quantity, on_survey(measure), on_survey(draw)) for quantity, measure, draw in entries)
+
+
+def lung_cues(view: ScanView, edition: int) -> dict[str, float]:
+    found, box = view.of_region(_surveyor(edition))
     return cues(view, found, box) | {
         "density.solid_share": solid_share(found, box),
         "density.above_ground_glass": float(np.mean(found.levels > -600)),
@@ -121,7 +152,7 @@ def lung_cues(view: ScanView) -> dict[str, float]:
     }
 
 
-def draw_lung_cues(view: ScanView, shares: Mapping[str, float], concept: str) -> Drawing:
-    found, box = view.of_region(survey_in_lung)
+def draw_lung_cues(view: ScanView, shares: Mapping[str, float], concept: str, edition: int) -> Drawing:
+    found, box = view.of_region(_surveyor(edition))
     in_lung = {} if math.isnan(found.background) else {"density": draw_solid_part}
     return cue_marks.draw(found, box, {**cue_marks.MARKS, "wall": draw_wall, **in_lung}, shares, concept)

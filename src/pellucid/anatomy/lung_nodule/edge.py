@@ -14,6 +14,7 @@ from pellucid.core.geometry import Spacing
 from pellucid.core.images import Intensity, Volume
 
 AERATED = -400.0
+SOLID = -450.0  # half way from lung to soft tissue, so that a blurred solid part keeps its size
 
 _AIR = -1024.0
 _GAS = -990.0  # lung is never this dark on the whole; the bowel and the room are

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -14,7 +13,7 @@ from pellucid.anatomy.feature_maps import Backbones, FeatureMaps
 from pellucid.anatomy.forms import Form
 from pellucid.anatomy.skin.closeup import SkinView
 from pellucid.anatomy.skin.encoding import lesion_maps
-from pellucid.anatomy.skin.finding import find_lesion
+from pellucid.anatomy.skin.finding import Lesion, find_lesion, first_look
 from pellucid.anatomy.skin.measurements.catalogue import LONG_AXIS, SCALE_FREE, measure
 from pellucid.anatomy.skin.measurements.marks import Marked
 from pellucid.core.drawings import Drawing
@@ -63,11 +62,14 @@ class Skin(Anatomy):
         return Match.NO
 
     def photo_view(self, subject: Subject) -> SkinView:
-        return SkinView.of(subject, partial(find_lesion, network=self.network))
+        if subject.photo_mask is not None:
+            return SkinView.of(subject)
+        lesion = self._find(at_working_size(subject.photo.pixels))
+        return replace(SkinView.of(subject, lesion.inside), is_unsure=lesion.is_unsure)
 
     def segment(self, subject: Subject) -> np.ndarray | None:
         pixels = subject.photo.pixels
-        lesion = find_lesion(at_working_size(pixels), self.network)
+        lesion = self._find(at_working_size(pixels)).inside
         return resized(lesion * np.uint8(255), *pixels.shape[1::-1]) > 127 if lesion.any() else None
 
     def variables(self, form: Form) -> tuple[Variable, ...]:
@@ -99,6 +101,9 @@ class Skin(Anatomy):
         words = concept.casefold().replace("_", " ")
         named = (name for name, stems in _NAMED_BY.items() if any(stem in words for stem in stems))
         return next(map(self.structures.index, named), None)
+
+    def _find(self, pixels: np.ndarray) -> Lesion:
+        return (first_look if self.edition == 1 else find_lesion)(pixels, self.network)
 
 
 def _marked(view: SkinView) -> dict[str, Marked]:

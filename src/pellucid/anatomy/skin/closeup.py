@@ -91,10 +91,14 @@ def _sampled(image: np.ndarray, to_photo: np.ndarray, border: int) -> np.ndarray
 
 @dataclass(frozen=True, eq=False)
 class SkinView(PhotoView):
+    is_unsure: bool = False  # of the border that was found
+
     @cached_property
     def closeup(self) -> Closeup:
         return closeup_of(self.pixels, self.inside)
 
     @property
     def doubts(self) -> tuple[str, ...]:
-        return () if self.origin else ("No lesion was found in the image, so all of it was read.",)
+        if not self.origin:
+            return ("No lesion was found in the image, so all of it was read.",)
+        return ("The lesion's border is unclear. Check the outline, and give a mask if it is wrong.",) * self.is_unsure

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import pellucid
-from pellucid.cli.options import LONE, PATH, command, out, settings
+from pellucid.cli.options import PATH, command, out, settings
 from pellucid.cli.terminal import finish
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
@@ -17,10 +17,10 @@ from pellucid.settings.training import Training
 @click.argument("inputs", type=PATH, nargs=-1, required=True, metavar="INPUT...")
 @out("DIR", "The folder to write.")
 @settings(Training, only=["anatomy", "segmenter"])
-@settings(ReadOptions, without=LONE)
+@settings(ReadOptions, without=("mask", "roi"))
 @settings(Writing)
 @settings(Running)
 def segment(inputs: tuple[Path, ...], out: Path, **given: Any) -> None:
-    """Write each chest's lungs, or each photograph's lesion, as a mask on the image's own grid."""
+    """Write each chest's lungs, each nodule at a point, or each photograph's lesion, as a mask on its own grid."""
     results = pellucid.segment(*inputs, out=out, progress=True, **given)
     finish(out, results, len(results))

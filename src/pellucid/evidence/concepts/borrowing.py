@@ -15,12 +15,15 @@ from pellucid.validation.folds import Fold
 from pellucid.validation.problems import refuse
 from pellucid.validation.roster import Roster
 
+_MOST_UNFAMILIAR = 0.25
+
 
 @dataclass(frozen=True, eq=False)
 class BorrowedConcepts(SourceLearner):
     source: Source
     rosters: tuple[Roster, ...] = ()
     overruled: bool = False
+    by_default: bool = False
     options = ("concepts_from",)
 
     @classmethod
@@ -28,7 +31,7 @@ class BorrowedConcepts(SourceLearner):
         readers = [source for source in pretrained.sources if any(variable.rated for variable in source.variables)]
         if not readers:
             raise UsageError("--concepts-from: that model reads no concepts. Name one that was trained with some.")
-        return cls(readers[0], pretrained.rosters, pretrained.overruled)
+        return cls(readers[0], pretrained.rosters, pretrained.overruled, pretrained.by_default)
 
     @property
     def extractor(self) -> Extractor:
@@ -39,19 +42,21 @@ class BorrowedConcepts(SourceLearner):
     def follows_outline(self) -> bool:
         return self.source.follows_outline
 
-    def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted:
-        values = []
+    def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted | None:
+        readings = []
         problems = []
         kept = []
         for case, features in zip(cohort.cases, extract_all(self.extractor, cohort.cases, runner), strict=True):
             if not (self.extractor.takes_every_core or self.extractor.large):
                 kept.append(features)
             try:
-                values.append(self.source.read(case, features).values)
+                readings.append(self.source.read(case, features))
             except InputError as error:
                 problems.append(f"For the reader of --concepts-from, {error}")
+        if self.by_default and (problems or np.mean([bool(item.doubts) for item in readings]) > _MOST_UNFAMILIAR):
+            return None
         refuse(problems)
-        read = np.stack(values)
+        read = np.stack([item.values for item in readings])
         if self.overruled:
             marked = encoded(self.source.variables, cohort)
             read = np.where(np.isnan(marked), read, decoded(self.source.variables, np.nan_to_num(marked)))

@@ -20,10 +20,10 @@ from pellucid.evidence.patches.features import PatchFeatures
 from pellucid.evidence.patches.rejection import HasRejection
 from pellucid.evidence.registry import EvidenceKind, Request
 from pellucid.evidence.source import SourceLearner
+from pellucid.networks.revisions import GENERAL
 from pellucid.validation.novelty import Novelty
 from pellucid.writing.container import Stored, optional_part
 
-LARGER_BACKBONE = "convnext_tiny.fb_in22k"
 _log = logging.getLogger(__name__)
 
 
@@ -57,9 +57,9 @@ def _on_backbone(request: Request) -> ReaderSettings:
     if request.settings.preset == "paper":
         raise UsageError(f"The paper preset needs a timm backbone. Leave out --preset, or --backbone {own}.")
     if not asked:
-        purpose = f"The default model of photographs reads {LARGER_BACKBONE} too, and so"
+        purpose = "The default model of photographs reads the general backbone too, and so"
         require_extra("concepts", purpose, otherwise=f"Or give --backbone {own} to do without.")
-    encoder = PooledFeatures.on(request.anatomy, [name for name in asked or [LARGER_BACKBONE] if name != own])
+    encoder = PooledFeatures.on(request.anatomy, [name for name in asked or [GENERAL] if name != own])
     return BackboneSettings(encoder, any(case.image.outlines for case in request.cohort.cases))
 
 

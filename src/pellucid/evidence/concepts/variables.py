@@ -10,6 +10,9 @@ from pellucid.core.coding import column_slices
 from pellucid.core.variables import CallRecord, Kind, Variable
 from pellucid.validation.metrics import auc, cell, known_mean, spearman
 
+_LEAST_AUC = 0.65
+_LEAST_RHO = 0.25
+
 
 def concept_variables(cohort: Cohort, region: str) -> tuple[Variable, ...]:
     variables = []
@@ -38,8 +41,20 @@ def with_reliability(variables: Sequence[Variable], truth: np.ndarray, held_out:
         true = truth[known, columns]
         read = held_out[known, columns]
         figure = known_mean([agreement(*pair) for pair in zip(true.T, read.T, strict=True)])
-        rated.append(replace(variable, reliability=cell(figure), calls=_calls(variable, true, read)))
+        variable = replace(variable, reliability=cell(figure), calls=_calls(variable, true, read))
+        rated.append(variable if _is_readable(variable) else replace(variable, priority=0))
     return tuple(rated)
+
+
+def _is_readable(variable: Variable) -> bool:
+    """Its readings follow the truth, and "present" is not clearly wrong more often than right."""
+    from scipy.stats import binom
+
+    least = _LEAST_RHO if variable.kind is Kind.GRADE else _LEAST_AUC
+    if variable.reliability is not None and variable.reliability < least:
+        return False
+    present = variable.calls[-1]
+    return variable.kind is not Kind.YES_NO or bool(binom.cdf(present.right, present.made, 0.5) > 0.05)
 
 
 def _calls(variable: Variable, truth: np.ndarray, read: np.ndarray) -> tuple[CallRecord, ...]:

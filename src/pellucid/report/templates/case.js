@@ -1,8 +1,4 @@
-"use strict";
 // The decision, recomputed as the reader corrects concepts. It mirrors core/explanation.py and core/corrections.py.
-const data = JSON.parse(document.getElementById("data").textContent);
-const byId = (id) => document.getElementById(id);
-const rows = [...document.querySelectorAll("[data-part]")];
 const marks = new Map();
 const redraws = [];
 const binary = data.classes.length === 2;

@@ -139,7 +139,7 @@ function fillGallery() {
   for (const [number, at] of [first, ...placed.filter((other) => other !== chosenPart).slice(0, 3)].entries()) {
     const [box, slice] = [html("div", "layers"), decidingSlice(at)];
     paint(box, data.places[at], slice, fitted(focus), windowFor(at), number > 0);
-    const name = number ? data.evidence[at].name + (data.evidence[at].scored === "absent" ? ", scored absent" : "") : "Without marks";
+    const name = number ? data.evidence[at].name + (data.evidence[at].scored === "not ruled out" ? ", not ruled out" : "") : "Without marks";
     byId("gallery").append(html("figure", "", box, html("figcaption", "", [name, picture.labels[slice]].filter(Boolean).join(". "))));
   }
 }

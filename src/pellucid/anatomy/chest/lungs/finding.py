@@ -1,6 +1,6 @@
 """Finding the right and left lungs in a chest CT."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from pellucid.anatomy.chest.lungs.survey import SURE, survey
 from pellucid.anatomy.chest.lungs.window import Window, judge_window
 from pellucid.core.images import Intensity, Volume
 from pellucid.core.threads import in_threads
-from pellucid.networks.shipped import LUNGS_1, Network
+from pellucid.networks.shipped import LUNGS_1, LUNGS_2, Network
 
 RIGHT = 1
 LEFT = 2
@@ -23,6 +23,7 @@ _USUAL_CHEST_MM = 300
 _DOME_MM = 14  # how far above its last clear section a dome can reach
 _DOME_ABOVE_HU = -650  # with its blur
 _CLEAR_OF_WALL = 3  # pixels
+_WIDER_THAN_VESSELS = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Lungs:
     lobes: np.ndarray | None = None  # 1 to 5: the right upper, middle and lower, and the left upper and lower
 
 
-def find_lungs(volume: Volume, jobs: int = 1, network: Network = LUNGS_1) -> Lungs | None:
+def find_lungs(volume: Volume, jobs: int = 1, network: Network = LUNGS_2) -> Lungs | None:
     """The lungs with their vessels and disease, or None where the scan is not a chest CT."""
     return lungs_after(survey(volume, jobs, network), volume, jobs)
 
@@ -43,7 +44,13 @@ def lungs_after(first: LungMaps | None, volume: Volume, jobs: int) -> Lungs | No
     if first is None or (window := judge_window(volume, first, first.lung > 0)) is None:
         return None
     maps = predict_throughout(volume, first, jobs)
-    logits = _without_domes(_cleaned(maps, volume), volume, maps, window)
+    logits = _cleaned(maps, volume)
+    # An export's slices may be in either order, and only the first network needs the help that much.
+    if maps.network == LUNGS_1 or volume.intensity is Intensity.HOUNSFIELD:
+        logits = _without_domes(logits, volume, maps, window)
+    if maps.network != LUNGS_1 and (masses := _masses(logits > 0)).any():
+        logits[masses] = SURE
+        maps = replace(maps, disease=np.where(masses[:, ::2, ::2], 2 * SURE, maps.disease))
     sides = np.stack([leftness(lung > 0, left) for lung, left in zip(logits, maps.left, strict=True)])
     labels = np.zeros(volume.voxels.shape, np.uint8)
 
@@ -68,7 +75,7 @@ def leftness(lung: np.ndarray, logits: np.ndarray) -> np.ndarray:
     return left
 
 
-def _slice_step(volume: Volume) -> float:
+def slice_step(volume: Volume) -> float:
     """An export's spacing is too often wrong, so its slices are taken to span a chest."""
     known = volume.spacing if volume.intensity is Intensity.HOUNSFIELD else None
     return known[0] if known else _USUAL_CHEST_MM / len(volume.voxels)
@@ -77,7 +84,7 @@ def _slice_step(volume: Volume) -> float:
 def _cleaned(maps: LungMaps, volume: Volume) -> np.ndarray:
     """The lung's logits, without pieces that the network is nowhere sure of or that lie apart from the lungs."""
     logits = maps.lung.copy()
-    if len(logits) > 4 and np.diff(maps.numbers).mean() * _slice_step(volume) <= _CLOSE_SLICES_MM:
+    if len(logits) > 4 and np.diff(maps.numbers).mean() * slice_step(volume) <= _CLOSE_SLICES_MM:
         # What the network sees in only a slice or two is mostly fat under the diaphragm.
         seen = np.pad(logits > 0, ((2, 2), (0, 0), (0, 0)), mode="edge").view(np.uint8)
         logits[(logits > 0) & (sum(seen[at : at + len(logits)] for at in range(5)) < 3)] = _OUTSIDE / 4
@@ -90,11 +97,20 @@ def _cleaned(maps: LungMaps, volume: Volume) -> np.ndarray:
     return logits
 
 
+def _masses(lung: np.ndarray) -> np.ndarray:
+    """In one slice, a round mass looks like the top of the diaphragm. But there is lung both above and beneath it."""
+    holes = np.stack([ndimage.binary_fill_holes(plane) for plane in lung]) & ~lung
+    holes &= np.logical_or.accumulate(lung) & np.logical_or.accumulate(lung[::-1])[::-1]
+    return (
+        np.stack([cv2.morphologyEx(plane.view(np.uint8), cv2.MORPH_OPEN, _WIDER_THAN_VESSELS) for plane in holes]) > 0
+    )
+
+
 def _without_domes(logits: np.ndarray, volume: Volume, maps: LungMaps, window: Window) -> np.ndarray:
     """In one slice, the top of the diaphragm looks like consolidation. But there is no lung just beneath it."""
     if volume.geometry.plane != "axial" or window.lung_lost:
         return logits
-    heights = maps.numbers * _slice_step(volume)
+    heights = maps.numbers * slice_step(volume)
     lung = logits > 0
     for row in range(1, 2 * len(logits) // 3):
         beneath = np.flatnonzero((heights < heights[row]) & (heights >= heights[row] - _DOME_MM))

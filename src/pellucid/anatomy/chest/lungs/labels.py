@@ -11,7 +11,7 @@ from pellucid.anatomy.chest.lungs.network import VIEW, LungMaps, predict_maps, p
 from pellucid.anatomy.chest.lungs.survey import may_be_chest, survey
 from pellucid.anatomy.chest.lungs.window import SOFT_TISSUE_HU, judge_window
 from pellucid.core.images import Intensity, Volume
-from pellucid.networks.shipped import LUNGS_1, Network
+from pellucid.networks.shipped import LUNGS_2, Network
 
 _LEAST_SHARE_OF_FIELD = 0.15
 _LEAST_COVER = 0.75  # of one lung, which a lobe or an infection seldom reaches
@@ -29,7 +29,7 @@ def may_be_lungs(volume: Volume, inside: np.ndarray) -> bool:
     return max(cv2.boundingRect(shadow.view(np.uint8))[2:]) >= _LEAST_SHARE_OF_FIELD * max(shadow.shape)
 
 
-def lungs_from_labels(volume: Volume, labels: np.ndarray, jobs: int = 1, network: Network = LUNGS_1) -> Lungs | None:
+def lungs_from_labels(volume: Volume, labels: np.ndarray, jobs: int = 1, network: Network = LUNGS_2) -> Lungs | None:
     """`labels` lies on the scan's grid, with 0 outside. None unless it holds one lung or both.
 
     Sides and lobes are told by where they lie, so their numbers do not matter.

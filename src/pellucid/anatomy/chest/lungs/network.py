@@ -27,6 +27,7 @@ class LungMaps:
     gas: np.ndarray  # air that is not lung
     disease: np.ndarray
     backs: np.ndarray  # for each slice, the way to the back as y + ix, as long as the lung that shows it is large
+    pleural: np.ndarray | None = None  # air or fluid between a lung and the wall, which the first network did not know
 
     @property
     def areas(self) -> np.ndarray:
@@ -59,8 +60,8 @@ def predict_maps(network: Network, volume: Volume, frame: Frame, numbers: np.nda
         return lung[0], others, ((back[1] + 1j * back[0]) * share).mean() * np.exp(1j * frame.angle)
 
     lungs, others, backs = zip(*in_threads(one, numbers.tolist(), jobs), strict=True)
-    left, gas, disease = np.stack(others, axis=1)
-    return LungMaps(network, frame, numbers, np.stack(lungs), left, gas, disease, np.array(backs))
+    left, gas, disease, *pleural = np.stack(others, axis=1)
+    return LungMaps(network, frame, numbers, np.stack(lungs), left, gas, disease, np.array(backs), *pleural)
 
 
 def predict_throughout(volume: Volume, first: LungMaps, jobs: int) -> LungMaps:

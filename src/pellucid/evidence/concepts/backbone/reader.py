@@ -27,7 +27,6 @@ from pellucid.writing.container import Stored, prefixed, under
 
 NOWHERE = -1
 _MAP_CELLS = 56
-_LEAST_PEAK = 0.75  # of a present concept's map, so that a report always outlines its likeliest place
 _NO_PULL = 2.0  # a cell pulls this many log-odds above the region's mean before it is outlined
 
 
@@ -76,12 +75,7 @@ class BackboneReader(Reader):
             for cut, pull in zip(cuts, local_scores(cuts, self.weights[:-1]), strict=True)
         ]
         maps, box = _on_photograph(by_cut, cuts, self.pooled.view(subject).inside)
-        shares = self.shares(features)
-        places = {}
-        for concept, at in outputs.items():
-            shape = maps[at] / np.clip(maps[at].max() / _LEAST_PEAK, 1e-6, 1)
-            places[concept] = Heatmap(shape * (1 if shares[at] >= 0.5 else shares[at]), box)
-        return places
+        return {concept: Heatmap(maps[at], box) for concept, at in outputs.items()}
 
     def picture(self, subject: Subject, places: Sequence[Place]) -> Picture:
         return self.pooled.view(subject).picture(places, subject.every_slice)

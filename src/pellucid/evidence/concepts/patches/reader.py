@@ -30,6 +30,7 @@ from pellucid.validation.folds import Fold
 from pellucid.validation.logistic import fit_rising_logistic
 from pellucid.writing.container import Stored, optional_part, prefixed, under
 
+_STRONG_PULL = 12.0  # log-odds, were the whole region like one patch
 _RAREST = 0.01  # of the region; a kind with less is not scaled up further
 
 
@@ -91,14 +92,12 @@ class PatchReader(Reader):
 
     def locate(self, subject: Subject, features: Features, outputs: Mapping[str, int]) -> Mapping[str, Heatmap]:
         """The log-odds are a sum over patches, and a map shows those that add to them."""
-        shares = self.shares(features)
         inside = features.arrays["inside"]
         places = {}
         for concept, at in outputs.items():
             pulls = self.pooling.pulls(features, self.weights[:-1, at])
             rises = np.maximum(ndimage.gaussian_filter(pulls.reshape(inside.shape), 0.7), 0) * (inside > 0)
-            peak = 1 if shares[at] >= 0.5 else shares[at]
-            places[concept] = Heatmap(rises * peak / max(rises.max(), 1e-9), tuple(features.facts["box"]))
+            places[concept] = Heatmap(np.tanh(rises * inside.sum() / _STRONG_PULL), tuple(features.facts["box"]))
         return places
 
     def picture(self, subject: Subject, places: Sequence[Place]) -> Picture:

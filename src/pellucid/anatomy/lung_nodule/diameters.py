@@ -1,0 +1,94 @@
+"""A nodule's diameters as a radiologist draws them: across its body, without the vessels and spikes that leave it."""
+
+import cv2
+import numpy as np
+from scipy import ndimage
+from scipy.spatial.distance import cdist
+
+from pellucid.anatomy.general import marks
+from pellucid.anatomy.general.axes import Axes, find_axes
+from pellucid.anatomy.general.borders import curves, trace
+from pellucid.anatomy.general.box import Box
+from pellucid.anatomy.general.planes import grown
+from pellucid.anatomy.general.survey import Survey
+from pellucid.anatomy.lung_nodule.edge import SOLID, survey_in_lung
+from pellucid.core.drawings import Drawing
+from pellucid.core.geometry import Spacing
+from pellucid.core.images import Volume
+
+# What is narrower than this share of the body's own width is not body. No vessel in the lung is wider than the limit.
+_NARROW = 0.45
+_WIDEST_VESSEL_MM = 7.0
+
+
+def survey_of_body(volume: Volume, inside: np.ndarray) -> tuple[Survey, Box]:
+    found, box = survey_in_lung(volume, inside)
+    body = _body(found.lesion, box.spacing)
+    return found._replace(axes=find_axes(trace(body, box.spacing)), body=body), box
+
+
+def long_axis(found: Survey, box: Box) -> float:
+    return found.axes.long
+
+
+def short_axis(found: Survey, box: Box) -> float:
+    return found.axes.short
+
+
+def solid_diameter(found: Survey, box: Box) -> float:
+    axes = _solid_axes(found, box)
+    return axes.long if axes else 0.0
+
+
+def draw_solid_diameter(found: Survey, box: Box) -> Drawing:
+    if not (axes := _solid_axes(found, box)):
+        return marks.nothing(found, box, "No part of the lesion is solid")
+    caption = f"The caliper spans the largest solid part, above {SOLID:.0f} HU."
+    return box.drawing(box.only(axes.slice), caption, calipers=[(axes.slice, axes.ends[0])])
+
+
+def longest_axis(found: Survey, box: Box) -> float:
+    first, last = _furthest_points(found, box)
+    return max(float(np.linalg.norm(first - last)), found.axes.long)
+
+
+def draw_longest_axis(found: Survey, box: Box) -> Drawing:
+    ends = _furthest_points(found, box)
+    slices = sorted({round(height / box.spacing[0]) for height in ends[:, 2]})
+    caption = "The caliper is the longest line through the lesion."
+    if len(slices) > 1:
+        first, last = box.slices[slices] + 1
+        caption = f"The longest line runs from slice {first} to slice {last}, and the caliper is its shadow on each."
+    return box.drawing(
+        np.sum([box.only(at) for at in slices], 0), caption, calipers=[(at, ends[:, :2]) for at in slices]
+    )
+
+
+def _solid_axes(found: Survey, box: Box) -> Axes | None:
+    solid = found.body & (found.smooth > SOLID)
+    if not solid.any():
+        return None
+    axes = find_axes(trace(_body(solid, box.spacing), box.spacing))
+    return axes if axes.long < found.axes.long else found.axes
+
+
+def _furthest_points(found: Survey, box: Box) -> np.ndarray:
+    """(end, x y and z), in mm."""
+    hulls = [
+        (index, cv2.convexHull(curve.astype(np.float32))[:, 0])
+        for index, curve in curves(trace(found.body, box.spacing))
+    ]
+    points = np.vstack([np.column_stack([hull, np.full(len(hull), index * box.spacing[0])]) for index, hull in hulls])
+    return points[list(np.divmod(cdist(points, points, "sqeuclidean").argmax(), len(points)))]
+
+
+def _body(lesion: np.ndarray, spacing: Spacing) -> np.ndarray:
+    """Its largest piece that a disc can sweep, and the pixel around that, which the disc rounds off."""
+    planes = lesion.view(np.uint8)
+    depth = max(cv2.distanceTransform(np.pad(plane, 1), cv2.DIST_L2, 5).max() for plane in planes) - 0.5
+    radius = min(_NARROW * depth * min(spacing[1:]), _WIDEST_VESSEL_MM / 2)
+    rows, columns = (np.arange(-(radius // step), radius // step + 1) * step for step in spacing[1:])
+    disc = (np.hypot(rows[:, None], columns) <= radius).view(np.uint8)
+    swept = np.stack([cv2.morphologyEx(plane, cv2.MORPH_OPEN, disc) for plane in planes])
+    pieces, _ = ndimage.label(swept, np.ones((3, 3, 3)))
+    return grown(pieces == np.bincount(pieces[pieces > 0]).argmax()) & lesion
