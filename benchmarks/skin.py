@@ -82,7 +82,7 @@ def folds() -> None:
 
 
 def with_hairs(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Twelve dark, synthetic arcs across the photograph. They are drawn otherwise than those in the network's training."""
+    """Twelve dark, synthetic arcs across the photograph. They differ from those in the network's training."""
     size = np.array(pixels.shape[1::-1])
     steps = np.linspace(0, 1, 40)[:, None]
     hairy = pixels.copy()

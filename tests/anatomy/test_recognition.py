@@ -185,7 +185,7 @@ def test_a_model_keeps_its_network_when_a_better_one_ships(chest_model, chests, 
         release.setitem(ANATOMIES, "chest", Chest(better))
         pellucid.train(pellucid.read_data(chests).take(range(8)), tmp_path / "new", evidence="measurements")
         old, new = (pellucid.load(tmp_path / name).classifier for name in ("old", "new"))
-    assert (old.domain.anatomy.network, new.domain.anatomy.network) == (shipped.LUNGS_1, better)
+    assert (old.domain.anatomy.network, new.domain.anatomy.network) == (shipped.LUNGS_2, better)
     assert old.sources[0].extractor.key != new.sources[0].extractor.key
     with pytest.raises(pellucid.PellucidError, match="needs the network 'lungs-next"):
         pellucid.load(tmp_path / "new")

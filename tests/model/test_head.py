@@ -1,6 +1,7 @@
 """A head that a reader can believe."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,10 +11,12 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 import pellucid
+from pellucid.core.cases import Case, Cohort
 from pellucid.core.errors import UsageError
 from pellucid.core.variables import Variable
 from pellucid.model.fitting import COUNTS, ValueTable, sparse_heads
 from pellucid.model.selection import REDUNDANT_CORRELATION, forward_selection
+from pellucid.model.verdicts import chance_verdict
 from pellucid.outcomes.classes import Classes
 from pellucid.outcomes.logistic import fit_logistic
 from pellucid.validation.calibration import calibrate
@@ -107,3 +110,16 @@ def test_under_its_constraint_no_allowed_step_improves_the_fit(seed):
     assert (weights[:, 1] == 0).any()
     assert gains.max() < 0.02
     assert gains[weights[:, 1] != 0].min() > -0.02
+
+
+def test_a_few_patients_with_many_cases_of_both_classes_can_beat_chance_and_with_one_class_each_cannot():
+    truth = np.arange(400) % 2
+    scores = np.column_stack([np.zeros(400), 2 * truth + np.random.default_rng(0).normal(size=400)])
+
+    def verdict(patients, scores):
+        cases = (Case.of_file(str(at), Path(), label="ab"[truth[at]], patient=str(patients[at])) for at in range(400))
+        return chance_verdict("patterns", scores, Classes(), Cohort(tuple(cases), ("a", "b")))
+
+    assert not verdict(np.arange(400) // 100, scores)
+    assert "chance" in verdict(np.arange(400) // 100, np.random.default_rng(1).permutation(scores))
+    assert "chance" in verdict(np.arange(400) % 4, scores)

@@ -1,6 +1,7 @@
 """What training can tell a user about the evidence, each from scores on cases that a head was not fitted to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from pellucid.outcomes.outcome import Outcome
 from pellucid.validation.intervals import Statistic, difference, interval
 from pellucid.validation.scaling import Scaling
 
+_MANY_PATIENTS = 100
 _WORTHWHILE = 0.02  # the reserve is harder to read, so it must gain this much
 
 
@@ -23,12 +25,24 @@ def beats_chance(ranking: Statistic) -> bool:
     return (interval(ranking).low or 0) > 0.5
 
 
+def _ranking(outcome: Outcome, scores: np.ndarray, cohort: Cohort) -> Statistic:
+    """Where patients have cases of several labels, as slices or sites do, even a few patients are many trials."""
+    targets = outcome.targets(cohort)
+    groups = cohort.groups
+    ranking = outcome.ranking(scores, targets, groups)
+    labels = np.bincount(np.unique(np.column_stack([groups, cohort.targets]), axis=0)[:, 0])
+    if ranking.patients >= _MANY_PATIENTS or (labels[groups] > 1).mean() < 0.5:
+        return ranking
+    return replace(
+        ranking, patients=min(outcome.ranking(scores, targets, np.arange(len(groups))).patients, _MANY_PATIENTS)
+    )
+
+
 def reserve_verdict(
     kinds: Sequence[str], wider: FittedHead, plain: FittedHead, outcome: Outcome, cohort: Cohort
 ) -> tuple[bool, str]:
     """Whether the kinds held in reserve join the model, and a sentence that says so."""
-    targets = outcome.targets(cohort)
-    with_them, without = (outcome.ranking(fitted.out_of_fold, targets, cohort.groups) for fitted in (wider, plain))
+    with_them, without = (_ranking(outcome, fitted.out_of_fold, cohort) for fitted in (wider, plain))
     joins = with_them.value >= without.value + _WORTHWHILE and _clearly_better(with_them, without)
     return joins, (
         f"{' and '.join(kinds).capitalize()} {'joined the model' if joins else 'were left out'}: out of fold, on "
@@ -39,7 +53,7 @@ def reserve_verdict(
 
 def chance_verdict(kind: str, scores: np.ndarray, outcome: Outcome, cohort: Cohort) -> str:
     """A sentence, where this kind alone does no better than chance."""
-    ranking = outcome.ranking(scores, outcome.targets(cohort), cohort.groups)
+    ranking = _ranking(outcome, scores, cohort)
     if beats_chance(ranking):
         return ""
     return (

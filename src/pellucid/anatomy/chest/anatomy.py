@@ -12,7 +12,7 @@ from pellucid.anatomy.chest.catalogue import quantities
 from pellucid.anatomy.chest.drawing import draw
 from pellucid.anatomy.chest.findings import measure, notes
 from pellucid.anatomy.chest.lungs import by_threshold
-from pellucid.anatomy.chest.lungs.finding import Lungs, lungs_after
+from pellucid.anatomy.chest.lungs.finding import AIRLESS_ABOVE_HU, LIKE_AIR, Lungs, lungs_after
 from pellucid.anatomy.chest.lungs.labels import lungs_from_labels, may_be_lungs
 from pellucid.anatomy.chest.lungs.network import LungMaps
 from pellucid.anatomy.chest.lungs.survey import SURE, is_inverted, may_be_chest, survey
@@ -66,7 +66,10 @@ class Chest(Anatomy):
         first = subject.once(self._survey)
         if first is None or judge_window(volume, first, first.lung > 0) is None or _is_part(volume, first):
             return Match.NO
-        sure = np.count_nonzero(first.lung > SURE) / np.count_nonzero(first.lung > 0)
+        seen = first.lung > 0
+        if first.pleural is not None:  # the network is unsure beside pleural air, which only a chest has
+            seen &= first.pleural.repeat(2, axis=1).repeat(2, axis=2) < LIKE_AIR
+        sure = np.count_nonzero(seen & (first.lung > SURE)) / max(np.count_nonzero(seen), 1)
         area = first.areas.max() * (first.frame.span / max(volume.voxels.shape[1:])) ** 2
         return Match.CLEAR if sure >= _LEAST_SURE_SHARE and area >= _LEAST_AREA else Match.POSSIBLE
 
@@ -148,6 +151,8 @@ class Chest(Anatomy):
 
 def _is_part(volume: Volume, first: LungMaps) -> bool:
     """A CT of the abdomen or neck starts beyond the lungs, and ends in the middle of them."""
-    least, most = sorted(first.areas[[0, -1]] / first.areas.max())
-    is_whole_scan = volume.intensity is Intensity.HOUNSFIELD and len(first.areas) >= _FEWEST_SLICES
-    return bool(is_whole_scan and least < _BEYOND_LUNG and most > _CUT_THROUGH)
+    if volume.intensity is not Intensity.HOUNSFIELD or len(first.areas) < _FEWEST_SLICES:
+        return False
+    aerated = np.count_nonzero((first.lung > 0) & (first.views(volume) < AIRLESS_ABOVE_HU), axis=(1, 2))
+    least, most = sorted(aerated[[0, -1]] / max(aerated.max(), 1))
+    return bool(least < _BEYOND_LUNG and most > _CUT_THROUGH)

@@ -15,6 +15,9 @@ from pellucid.networks.shipped import LUNGS_1, LUNGS_2, Network
 
 RIGHT = 1
 LEFT = 2
+LIKE_AIR = -1.0  # a logit of the pleural space, which air's own density then bears out
+AIR_BELOW_HU = -940
+AIRLESS_ABOVE_HU = -300
 _OUTSIDE = -4.0  # a logit
 _SMALLEST_PART = 0.03  # of the largest
 _ONE_SIDED = 0.85
@@ -22,6 +25,7 @@ _CLOSE_SLICES_MM = 4
 _USUAL_CHEST_MM = 300
 _DOME_MM = 14  # how far above its last clear section a dome can reach
 _DOME_ABOVE_HU = -650  # with its blur
+_ENCLOSED = 0.95
 _CLEAR_OF_WALL = 3  # pixels
 _WIDER_THAN_VESSELS = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 
@@ -44,11 +48,12 @@ def lungs_after(first: LungMaps | None, volume: Volume, jobs: int) -> Lungs | No
     if first is None or (window := judge_window(volume, first, first.lung > 0)) is None:
         return None
     maps = predict_throughout(volume, first, jobs)
-    logits = _cleaned(maps, volume)
+    views = window.hounsfield(maps.views(volume))
+    logits = _cleaned(maps if maps.pleural is None else _with_doubted_lung(maps, views), volume)
     # An export's slices may be in either order, and only the first network needs the help that much.
     if maps.network == LUNGS_1 or volume.intensity is Intensity.HOUNSFIELD:
-        logits = _without_domes(logits, volume, maps, window)
-    if maps.network != LUNGS_1 and (masses := _masses(logits > 0)).any():
+        logits = _without_domes(logits, volume, maps, views, window)
+    if maps.network != LUNGS_1 and (masses := _masses(logits > 0, views)).any():
         logits[masses] = SURE
         maps = replace(maps, disease=np.where(masses[:, ::2, ::2], 2 * SURE, maps.disease))
     sides = np.stack([leftness(lung > 0, left) for lung, left in zip(logits, maps.left, strict=True)])
@@ -81,6 +86,17 @@ def slice_step(volume: Volume) -> float:
     return known[0] if known else _USUAL_CHEST_MM / len(volume.voxels)
 
 
+def _with_doubted_lung(maps: LungMaps, views: np.ndarray) -> LungMaps:
+    """The network can take plain, dark lung for pleural air, but their densities differ. Disease counts as lung too."""
+    assert maps.pleural is not None
+    logits = maps.lung.copy()
+    for lung, pleural, disease, view in zip(logits, maps.pleural, maps.disease, views, strict=True):
+        is_aerated = (cv2.resize(pleural, (VIEW, VIEW)) > LIKE_AIR) & (view > AIR_BELOW_HU) & (view < _DOME_ABOVE_HU)
+        lung[cv2.morphologyEx(is_aerated.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))) > 0] += 2 * SURE
+        lung += np.clip(cv2.resize(disease, (VIEW, VIEW)) + 1, 0, 1) / 2
+    return replace(maps, lung=logits)
+
+
 def _cleaned(maps: LungMaps, volume: Volume) -> np.ndarray:
     """The lung's logits, without pieces that the network is nowhere sure of or that lie apart from the lungs."""
     logits = maps.lung.copy()
@@ -97,16 +113,19 @@ def _cleaned(maps: LungMaps, volume: Volume) -> np.ndarray:
     return logits
 
 
-def _masses(lung: np.ndarray) -> np.ndarray:
+def _masses(lung: np.ndarray, views: np.ndarray) -> np.ndarray:
     """In one slice, a round mass looks like the top of the diaphragm. But there is lung both above and beneath it."""
     holes = np.stack([ndimage.binary_fill_holes(plane) for plane in lung]) & ~lung
-    holes &= np.logical_or.accumulate(lung) & np.logical_or.accumulate(lung[::-1])[::-1]
-    return (
-        np.stack([cv2.morphologyEx(plane.view(np.uint8), cv2.MORPH_OPEN, _WIDER_THAN_VESSELS) for plane in holes]) > 0
-    )
+    holes = np.stack([cv2.morphologyEx(plane.view(np.uint8), cv2.MORPH_OPEN, _WIDER_THAN_VESSELS) for plane in holes])
+    parts, _ = ndimage.label(holes)
+    # Gas in the bowel can pass for lung, but it lies beneath only some of a dome.
+    aerated = lung & (views < AIRLESS_ABOVE_HU)
+    is_enclosed = np.logical_or.accumulate(aerated) & np.logical_or.accumulate(aerated[::-1])[::-1]
+    shares = np.bincount(parts.ravel(), is_enclosed.ravel()) / np.maximum(np.bincount(parts.ravel()), 1)
+    return (parts > 0) & (shares > _ENCLOSED)[parts]
 
 
-def _without_domes(logits: np.ndarray, volume: Volume, maps: LungMaps, window: Window) -> np.ndarray:
+def _without_domes(logits: np.ndarray, volume: Volume, maps: LungMaps, views: np.ndarray, window: Window) -> np.ndarray:
     """In one slice, the top of the diaphragm looks like consolidation. But there is no lung just beneath it."""
     if volume.geometry.plane != "axial" or window.lung_lost:
         return logits
@@ -116,7 +135,7 @@ def _without_domes(logits: np.ndarray, volume: Volume, maps: LungMaps, window: W
         beneath = np.flatnonzero((heights < heights[row]) & (heights >= heights[row] - _DOME_MM))
         if not len(beneath) or not lung[row].any():
             continue
-        view = window.hounsfield(maps.frame.view(volume.voxels[maps.numbers[row]], VIEW))
+        view = views[row]
         dense = cv2.morphologyEx((lung[row] & (view > _DOME_ABOVE_HU)).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
         count, patches = cv2.connectedComponents(dense)
         hull = cv2.fillConvexPoly(np.zeros_like(dense), cv2.convexHull(cv2.findNonZero(lung[row].view(np.uint8))), (1,))

@@ -34,6 +34,10 @@ class LungMaps:
         """Each slice's lung as a share of the frame."""
         return (self.lung > 0).mean(axis=(1, 2))
 
+    def views(self, volume: Volume) -> np.ndarray:
+        """The slices themselves, as the maps lie."""
+        return np.stack([self.frame.view(volume.voxels[number], VIEW) for number in self.numbers])
+
     def between(self, maps: np.ndarray, number: int) -> np.ndarray:
         """A map of any slice, from the nearest two that were read."""
         place = float(np.interp(number, self.numbers, np.arange(len(self.numbers))))
