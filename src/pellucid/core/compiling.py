@@ -1,4 +1,8 @@
-"""Compiling kernels with Numba."""
+"""Compiling kernels with Numba.
+
+The first run after installing waits for them. Whole-array expressions and kernels that only call others are the slowest
+to compile, so those stay in Python.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +15,7 @@ from pellucid.core.folders import cache_folder
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """A kernel that frees the GIL, and whose machine code is kept for later runs."""
-    options |= {"nogil": True, "error_model": "numpy"}
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
     def decorate(function: Callable[..., Any]) -> Any:
         # Numba raises this where it can write neither beside the install nor in the home folder.

@@ -8,13 +8,16 @@ from pellucid.core.images import Intensity, Volume
 from pellucid.evidence.contours.paper.catalogue import STATISTICS
 from pellucid.evidence.contours.paper.features import PaperFeatures, slice_features
 from pellucid.evidence.contours.paper.kernel import trace_filters
+from pellucid.evidence.contours.tracing import workspace
 from tests.evidence.contours import oracle
 
 sides, seeds = st.integers(1, 70), st.integers(0, 2**31)
 
 
 def traced(binary):
-    return trace_filters(binary[None].astype(np.uint8), np.array([0]), np.array([0], np.uint8))[0]
+    return trace_filters(
+        workspace(*binary.shape), binary[None].astype(np.uint8), np.array([0]), np.array([0], np.uint8)
+    )[0]
 
 
 def named(binary):

@@ -27,8 +27,11 @@ def _short_axis(curve: np.ndarray, first: int, second: int, ends: np.ndarray) ->
     length = math.hypot(curve[second, 0] - x, curve[second, 1] - y)
     along_x = (curve[second, 0] - x) / length
     along_y = (curve[second, 1] - y) / length
-    lowest = np.full(_STATIONS + 1, np.inf)
-    highest = np.full(_STATIONS + 1, -np.inf)
+    lowest = np.empty(_STATIONS + 1)
+    highest = np.empty(_STATIONS + 1)
+    for station in range(_STATIONS + 1):
+        lowest[station] = np.inf
+        highest[station] = -np.inf
     was_along = was_across = 0.0
     for at in range(-1, len(curve)):
         right = curve[at, 0] - x
@@ -44,7 +47,10 @@ def _short_axis(curve: np.ndarray, first: int, second: int, ends: np.ndarray) ->
                 highest[station] = max(highest[station], crossing)
         was_along = along
         was_across = across
-    widest = np.argmax(highest - lowest)
+    widest = 0
+    for station in range(_STATIONS + 1):
+        if highest[station] - lowest[station] > highest[widest] - lowest[widest]:
+            widest = station
     for end, (point, across) in enumerate(((first, lowest[widest]), (second, highest[widest]))):
         ends[0, end, 0] = curve[point, 0]
         ends[0, end, 1] = curve[point, 1]
@@ -53,31 +59,37 @@ def _short_axis(curve: np.ndarray, first: int, second: int, ends: np.ndarray) ->
     return highest[widest] - lowest[widest]
 
 
-@compiled()
-def _radii(curve: np.ndarray) -> np.ndarray:
-    """From the middle of the curve's bounding box."""
-    x = (min(curve[:, 0]) + max(curve[:, 0])) / 2
-    y = (min(curve[:, 1]) + max(curve[:, 1])) / 2
-    radii = np.empty(len(curve))
-    for at in range(len(curve)):
-        radii[at] = math.sqrt((curve[at, 0] - x) ** 2 + (curve[at, 1] - y) ** 2)
-    return radii
+def _radii(borders: Borders) -> np.ndarray:
+    """By point: from the middle of its own curve's bounding box."""
+    starts = borders.starts[:-1]
+    points = borders.points[: borders.starts[-1]]
+    middles = (np.minimum.reduceat(points, starts) + np.maximum.reduceat(points, starts)) / 2
+    return np.hypot(*(points - middles.repeat(np.diff(borders.starts), axis=0)).T)
 
 
-@compiled()
 def find_axes(borders: Borders) -> Axes:
     """A caliper stays within one piece. Of equal long axes, that with the longest short axis counts."""
-    long = 0.0
-    short = 0.0
-    index = 0
+    radii = _radii(borders)
+    long, short, number, first, second = _longest(borders, radii, np.maximum.reduceat(radii, borders.starts[:-1]))
     ends = np.zeros((2, 2, 2))
-    tried = ends.copy()
+    if not short:
+        return Axes(long, 0.0, 0, ends)
+    _short_axis(borders.points[borders.starts[number] : borders.starts[number + 1]], first, second, ends)
+    return Axes(long, short, int(borders.slices[number]), ends)
+
+
+@compiled()
+def _longest(borders: Borders, all_radii: np.ndarray, reaches: np.ndarray) -> tuple[float, float, int, int, int]:
+    """Both lengths, and then the border and its two points."""
+    long = 0.0
+    best = (0.0, 0, 0, 0)
+    tried = np.empty((2, 2, 2))
     # The first pass finds the length, and the second every caliper that has it.
     for measures_short in (False, True):
         for number in range(len(borders.slices)):
             curve = curve_of(borders, number)
-            radii = _radii(curve)
-            reach = max(radii)
+            radii = all_radii[borders.starts[number] :]
+            reach = reaches[number]
             for first in range(len(curve)):
                 if radii[first] + reach < long - _TIE:
                     continue
@@ -90,8 +102,6 @@ def find_axes(borders: Borders) -> Axes:
                     long = max(long, length)
                     if measures_short and length > long - _TIE:
                         width = _short_axis(curve, first, second, tried)
-                        if width > short:
-                            short = width
-                            index = borders.slices[number]
-                            ends = tried.copy()
-    return Axes(long, short, index, ends)
+                        if width > best[0]:
+                            best = (width, number, first, second)
+    return long, best[0], best[1], best[2], best[3]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pellucid.anatomy.general.borders import Borders
-from pellucid.anatomy.general.depth import TIE, deepest_voxels, squared
+from pellucid.anatomy.general.depth import TIE, deepest_voxels
 from pellucid.anatomy.general.planes import sample
 from pellucid.core.compiling import compiled
 from pellucid.core.geometry import Spacing
@@ -92,18 +92,11 @@ def _ball_at(inside: np.ndarray, borders: Borders, spacing: Spacing, z: int, y: 
     return best
 
 
-@compiled()
 def largest_ball(inside: np.ndarray, borders: Borders, spacing: Spacing) -> Ball:
     """The mask needs empty voxels on every side. No tie is broken by order, so that a flip changes nothing."""
     deepest = deepest_voxels(inside, spacing)
-    sum_z = sum_y = sum_x = 0
-    for z, y, x in deepest:
-        sum_z = sum_z + z
-        sum_y = sum_y + y
-        sum_x = sum_x + x
-    count = len(deepest)
-    offsets = [squared(spacing, z * count - sum_z, y * count - sum_y, x * count - sum_x) for z, y, x in deepest]
-    central = min(offsets) * (1 + TIE)
+    offsets = (((np.multiply(deepest, len(deepest)) - np.sum(deepest, axis=0)) * spacing) ** 2).sum(axis=1)
+    central = offsets.min() * (1 + TIE)
     best = Ball(-1.0, 0.0, 0.0, 0.0)
     for number, (z, row, column) in enumerate(deepest):
         if offsets[number] > central:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pellucid.anatomy.general.planes import gaussian, weighted
+from pellucid.anatomy.general.planes import gaussian
 from pellucid.core.compiling import compiled
 from pellucid.core.geometry import Spacing
 
@@ -97,11 +97,14 @@ def _walk(plane: np.ndarray, seen: np.ndarray, row: int, column: int, points: np
 @compiled()
 def averaged(curve: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(point, column) values around a closed curve, each replaced by a weighted mean of its neighbours."""
-    values = curve.ravel()
-    columns = curve.shape[1]
-    reach = len(weights) // 2 * columns
-    wrapped = np.concatenate((values[len(values) - reach :], values, values[:reach]))
-    return weighted(wrapped, weights, columns).reshape(curve.shape)
+    count, columns = curve.shape
+    result = np.zeros((count, columns))
+    for tap in range(len(weights)):
+        for at in range(count):
+            other = (at + tap - len(weights) // 2) % count
+            for column in range(columns):
+                result[at, column] += weights[tap] * curve[other, column]
+    return result
 
 
 @compiled()
@@ -162,29 +165,15 @@ def trace(inside: np.ndarray, spacing: Spacing) -> Borders:
     return Borders(points, starts[: count + 1], slices[:count], areas[:count])
 
 
-@compiled()
 def stretches(curve: np.ndarray) -> np.ndarray:
     """Each point's part of the curve's length."""
-    lengths = np.zeros(len(curve))
-    for at in range(len(curve)):
-        half = math.sqrt((curve[at, 0] - curve[at - 1, 0]) ** 2 + (curve[at, 1] - curve[at - 1, 1]) ** 2) / 2
-        lengths[at] += half
-        lengths[at - 1] += half
-    return lengths
+    steps = np.hypot(*(curve - np.concatenate((curve[-1:], curve[:-1]))).T)
+    return (steps + np.concatenate((steps[1:], steps[:1]))) / 2
 
 
-@compiled()
 def main_sections(borders: Borders) -> Sections:
-    weights = np.zeros(len(borders.areas))
-    lengths = np.zeros(borders.starts[-1])
-    half = max(borders.areas) / 2
-    total = 0.0
-    for area in borders.areas:
-        total += max(area - half, 0.0)
-    for number, area in enumerate(borders.areas):
-        if area > half:
-            weights[number] = (area - half) / total
-            first = borders.starts[number]
-            for at, length in enumerate(stretches(curve_of(borders, number))):
-                lengths[first + at] = length * weights[number]
-    return Sections(borders, weights, lengths)
+    excess = np.maximum(borders.areas - borders.areas.max() / 2, 0)
+    sections = Sections(borders, excess / excess.sum(), np.zeros(borders.starts[-1]))
+    for _, weight, span, curve in weighed_curves(sections):
+        sections.lengths[span] = weight * stretches(curve)
+    return sections

@@ -86,7 +86,6 @@ def _search(inside: np.ndarray, spacing: Spacing, stride: int, best: float) -> t
     return deepest, best
 
 
-@compiled()
 def deepest_voxels(inside: np.ndarray, spacing: Spacing) -> list[tuple[int, int, int]]:
     """Those furthest from any voxel outside. The mask needs empty voxels on every side."""
     best = 0.0
@@ -94,4 +93,4 @@ def deepest_voxels(inside: np.ndarray, spacing: Spacing) -> list[tuple[int, int,
     stride = 1 + min(inside.shape) // 16
     if stride > 1:
         best = _search(inside, spacing, stride, best)[1]
-    return _search(inside, spacing, np.int64(1), best)[0]
+    return _search(inside, spacing, 1, best)[0]

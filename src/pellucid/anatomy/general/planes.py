@@ -17,21 +17,13 @@ _SQUARE = np.ones((3, 3), np.uint8)
 def gaussian(deviation: float) -> np.ndarray:
     reach = math.ceil(2.5 * deviation - 1e-6)
     weights = np.empty(2 * reach + 1)
+    total = 0.0
     for at in range(len(weights)):
         weights[at] = math.exp(-0.5 * ((at - reach) / deviation) ** 2)
-    return weights / sum(weights)
-
-
-@compiled()
-def weighted(values: np.ndarray, weights: np.ndarray, stride: int) -> np.ndarray:
-    """Weighted sums of values that lie `stride` apart, wherever all of them exist."""
-    result = np.zeros(len(values) - (len(weights) - 1) * stride, values.dtype)
-    for tap in range(len(weights)):
-        weight = values.dtype.type(weights[tap])
-        shifted = values[tap * stride :]
-        for at in range(len(result)):
-            result[at] += weight * shifted[at]
-    return result
+        total += weights[at]
+    for at in range(len(weights)):
+        weights[at] /= total
+    return weights
 
 
 def blurred_slices(stack: np.ndarray, deviation: float, spacing: Spacing) -> np.ndarray:

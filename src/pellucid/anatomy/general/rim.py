@@ -29,7 +29,10 @@ def read_profiles(plane: np.ndarray, curve: np.ndarray, spacing: Spacing, unit: 
 def find_notches(curve: np.ndarray, depths: np.ndarray) -> float:
     """Give the area of the convex hull, and write how far within it each point lies."""
     count = len(curve)
-    start = int(np.argmax(curve[:, 0] ** 2 + curve[:, 1] ** 2))
+    start = 0
+    for at in range(count):
+        if curve[at, 0] ** 2 + curve[at, 1] ** 2 > curve[start, 0] ** 2 + curve[start, 1] ** 2:
+            start = at
     corner = start
     twice = 0.0
     while corner < start + count:

@@ -72,7 +72,6 @@ def lung_around(
     return median, noise / aerated
 
 
-@compiled()
 def to_edge(
     smooth: np.ndarray, inside: np.ndarray, near: np.ndarray, spacing: Spacing, unit: float, lung: float
 ) -> np.ndarray:
@@ -81,20 +80,29 @@ def to_edge(
     The half is of the densest tissue close by, so ground glass has its own edge. Against the wall there is no edge,
     and the outline stands. Only the voxels that are `near` the outline can join.
     """
-    depth, height, width = inside.shape
-    peak = lung
-    values = smooth.ravel()
-    for at, held in enumerate(inside.ravel()):
-        if held:
-            peak = max(peak, min(values[at], SOFT_TISSUE))
+    peak = min(float(smooth[inside].max()), SOFT_TISSUE)
     if peak - lung < _LEAST_CONTRAST:
         return inside
-    floor = lung + min(_FAINTEST, (peak - lung) / 2)
+    look = _LOOK * unit / np.array(spacing)
+    around = (look[1:] * [(1.0, 0.0), (0.0, 1.0), (0.7, 0.7), (0.7, -0.7)]).round().astype(int)
     lesion = np.zeros_like(inside)
-    rows = _LOOK * unit / spacing[1]
-    columns = _LOOK * unit / spacing[2]
-    around = [(round(rows * k), round(columns * m)) for k, m in ((1.0, 0.0), (0.0, 1.0), (0.7, 0.7), (0.7, -0.7))]
-    slices = max(round(_LOOK * unit / spacing[0]), 1)
+    _fill_to_edge(smooth, inside, near, tuple(map(tuple, around.tolist())), max(round(look[0]), 1), lung, peak, lesion)
+    return lesion if lesion.any() else inside
+
+
+@compiled()
+def _fill_to_edge(
+    smooth: np.ndarray,
+    inside: np.ndarray,
+    near: np.ndarray,
+    around: tuple[tuple[int, int], ...],
+    slices: int,
+    lung: float,
+    peak: float,
+    lesion: np.ndarray,
+) -> None:
+    depth, height, width = inside.shape
+    floor = lung + min(_FAINTEST, (peak - lung) / 2)
     for z in range(depth):
         plane = smooth[z]
         outlined = inside[z]
@@ -116,7 +124,6 @@ def to_edge(
                     lowest = min(lowest, other)
                     highest = max(highest, other)
                 lesion[z, y, x] = 2 * value >= lung + min(highest, peak) or (lowest > floor and outlined[y, x])
-    return lesion if max(lesion.ravel().view(np.uint8)) else inside
 
 
 @compiled()

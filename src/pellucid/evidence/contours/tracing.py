@@ -30,6 +30,7 @@ class Workspace(NamedTuple):
     binary: np.ndarray
     codes: np.ndarray
     openings: np.ndarray  # 1 where a border may start and none has yet passed on the west side
+    words: np.ndarray  # the openings, eight at a time
     starts: np.ndarray
     jumps: np.ndarray
 
@@ -74,15 +75,14 @@ def _trailing_zeros(context, word):  # type: ignore[no-untyped-def]
     return types.uint64(types.uint64), generate
 
 
-@compiled()
 def workspace(height: int, width: int) -> Workspace:
     stride = width + 2
     size = ((height + 2) * stride // 64 + 2) * 64
-    jumps = np.empty(len(_TURNS), np.int32)
-    for entry in range(len(_TURNS)):
-        jumps[entry] = _DY[_TURNS[entry]] * stride + _DX[_TURNS[entry]]
-    blank = np.zeros(size, np.uint8)
-    return Workspace(stride, blank, blank.copy(), blank.copy(), np.empty(size // 2 + 64, np.uint32), jumps)
+    jumps = (_DY[_TURNS] * stride + _DX[_TURNS]).astype(np.int32)
+    binary, codes, openings = np.zeros((3, size), np.uint8)
+    return Workspace(
+        stride, binary, codes, openings, openings.view(np.uint64), np.empty(size // 2 + 64, np.uint32), jumps
+    )
 
 
 @compiled()
@@ -128,7 +128,7 @@ def _encode(space: Workspace) -> None:
 def find_starts(space: Workspace) -> np.ndarray:
     """The places where a border may start, in reading order. Walk from those still in `space.openings`."""
     _encode(space)
-    words = space.openings.view(np.uint64)
+    words = space.words
     starts = space.starts
     count = 0
     for block in range(len(words) // _WORD):

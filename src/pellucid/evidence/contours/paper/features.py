@@ -17,6 +17,7 @@ from pellucid.evidence.contours.paper.catalogue import STATISTICS, catalogue_for
 from pellucid.evidence.contours.paper.filters import SOURCES, planes_and_cuts
 from pellucid.evidence.contours.paper.kernel import trace_filters
 from pellucid.evidence.contours.preset import CAPTION, over_slices, shares_of
+from pellucid.evidence.contours.tracing import workspace
 from pellucid.settings.parsers import Size
 
 
@@ -47,7 +48,7 @@ def grey_slices(volume: Volume, size: Size | None) -> tuple[int, Callable[[int],
 
 def slice_features(grey: np.ndarray) -> np.ndarray:
     planes, cuts = planes_and_cuts(grey)
-    return trace_filters(planes, SOURCES, cuts).ravel()
+    return trace_filters(workspace(*grey.shape), planes, SOURCES, cuts).ravel()
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pellucid.core.compiling import compiled
-from pellucid.evidence.contours.tracing import Workspace, find_starts, threshold_into, walk, workspace
+from pellucid.evidence.contours.tracing import Workspace, find_starts, threshold_into, walk
 
 FEATURES_PER_FILTER = 23
 _EXTRA_PER_DIAGONAL = math.sqrt(2) - 1
@@ -45,14 +45,14 @@ def _contour_features(space: Workspace, features: np.ndarray) -> None:
     for family, tally in enumerate((perimeter, area, vertices, centre, irregularity)):
         mean = tally[0] / count
         variance = 0.0 if tally[2] == tally[3] else max(tally[1] / count - mean * mean, 0.0)
-        features[1 + 4 * family : 5 + 4 * family] = mean, variance, tally[2], tally[3]
+        for at, value in enumerate((mean, variance, tally[2], tally[3])):
+            features[1 + 4 * family + at] = value
 
 
 @compiled()
-def trace_filters(planes: np.ndarray, sources: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+def trace_filters(space: Workspace, planes: np.ndarray, sources: np.ndarray, cuts: np.ndarray) -> np.ndarray:
     """(filter, feature), where filter f is the bytes of `planes[sources[f]]` above `cuts[f]`."""
     _, height, width = planes.shape
-    space = workspace(height, width)
     features = np.zeros((len(cuts), FEATURES_PER_FILTER))
     for number in range(len(cuts)):
         white = threshold_into(space, planes[sources[number]], cuts[number]) / (height * width)

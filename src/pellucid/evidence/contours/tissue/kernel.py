@@ -1,4 +1,4 @@
-"""From a region's slices to each filter's quantities, in one compiled pass."""
+"""From a region's slices to each filter's quantities, with a compiled pass over each slice."""
 
 import math
 from typing import NamedTuple
@@ -32,29 +32,20 @@ class Tracing(NamedTuple):
     cuts: np.ndarray
 
 
-@compiled()
 def signed_planes(values: np.ndarray, inside: np.ndarray, tracing: Tracing) -> tuple[np.ndarray, np.ndarray]:
     """(plane, sign, row, column), lower than any cut outside the region; and the region."""
     level, region = resample(values, inside, tracing.shape, tracing.steps, tracing.blur)
-    planes = np.empty((1 + len(tracing.surroundings), 2, tracing.shape[0], tracing.shape[1]))
-    for number in range(len(planes)):
-        plane = level
-        if number:
-            plane = level - resample(level, region, tracing.shape, (1.0, 1.0), tracing.surroundings[number - 1])[0]
-        for y in range(tracing.shape[0]):
-            for x in range(tracing.shape[1]):
-                planes[number, 0, y, x] = plane[y, x] if region[y, x] else _OUTSIDE
-                planes[number, 1, y, x] = -plane[y, x] if region[y, x] else _OUTSIDE
-    return planes, region
+    nearby = (resample(level, region, tracing.shape, (1.0, 1.0), reach)[0] for reach in tracing.surroundings)
+    planes = np.array([level, *(level - mean for mean in nearby)])
+    return np.where(region, np.stack([planes, -planes], axis=1), _OUTSIDE), region
 
 
-@compiled()
 def plane_and_cut(planes: np.ndarray, tracing: Tracing, number: int) -> tuple[np.ndarray, float]:
     sign = tracing.signs[number]
     return planes[tracing.planes[number], 0 if sign > 0 else 1], sign * tracing.cuts[number] + _CLEARANCE
 
 
-@compiled()
+@compiled(inline="always")
 def _quantities(space: Workspace, area: int, region: tuple[float, float, float], result: np.ndarray) -> None:
     """In grid pixels, in the order of `catalogue.QUANTITIES`. Shapes are averaged by their area."""
     codes = space.codes
@@ -88,29 +79,38 @@ def _quantities(space: Workspace, area: int, region: tuple[float, float, float],
         elongation += size * math.sqrt((across + down + imbalance) / (across + down - imbalance))
         spread += size * math.sqrt(across + down)
         offset += size * math.hypot(border.x / points - region_x, border.y / points - region_y)
-    result[:5] = float(area), perimeter, pieces, holes, largest
-    result[5:9] = area / region_area, perimeter / region_area, pieces / region_area, holes / region_area
-    result[9:] = raggedness / enclosed, elongation / enclosed, spread / enclosed, offset / enclosed
+    totals = (float(area), perimeter, pieces, holes, largest)
+    densities = (area / region_area, perimeter / region_area, pieces / region_area, holes / region_area)
+    shapes = (raggedness / enclosed, elongation / enclosed, spread / enclosed, offset / enclosed)
+    for at, value in enumerate(totals + densities + shapes):
+        result[at] = value
 
 
 @compiled()
+def _trace_slice(
+    space: Workspace,
+    planes: np.ndarray,
+    sources: np.ndarray,
+    cuts: np.ndarray,
+    region: tuple[float, float, float],
+    result: np.ndarray,
+) -> None:
+    for number in range(len(cuts)):
+        area = threshold_into(space, planes[sources[number]], cuts[number])
+        if area > 0:
+            _quantities(space, area, region, result[number])
+
+
 def trace_region(values: np.ndarray, inside: np.ndarray, tracing: Tracing) -> np.ndarray:
     """(slice, filter, quantity); zeros where a slice has nothing that passes a filter."""
     result = np.zeros((len(values), len(tracing.cuts), QUANTITY_COUNT))
     space = workspace(tracing.shape[0], tracing.shape[1])
-    for index in range(len(values)):
-        planes, region = signed_planes(values[index], inside[index], tracing)
-        count = sum_x = sum_y = 0
-        for y, x in np.ndindex(region.shape):
-            count = count + region[y, x]
-            sum_x = sum_x + x * region[y, x]
-            sum_y = sum_y + y * region[y, x]
-        if count == 0:
-            continue
-        extent = (float(count), sum_x / count, sum_y / count)
-        for number in range(len(tracing.cuts)):
-            plane, cut = plane_and_cut(planes, tracing, number)
-            area = threshold_into(space, plane, cut)
-            if area > 0:
-                _quantities(space, area, extent, result[index, number])
+    sources = 2 * tracing.planes + (tracing.signs < 0)
+    cuts = tracing.signs * tracing.cuts + _CLEARANCE
+    for own, outlined, found in zip(values, inside, result, strict=True):
+        planes, region = signed_planes(own, outlined, tracing)
+        rows, columns = np.nonzero(region)
+        if len(rows):
+            extent = (float(len(rows)), columns.sum() / len(rows), rows.sum() / len(rows))
+            _trace_slice(space, planes.reshape(-1, *tracing.shape), sources, cuts, extent, found)
     return result

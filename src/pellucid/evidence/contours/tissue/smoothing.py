@@ -13,7 +13,7 @@ _INSIDE = 0.4999137
 
 @compiled()
 def _blur_rows(image: np.ndarray, count: int, step: float, deviation: float) -> np.ndarray:
-    """`count` rows, `step` apart and centred on the image, transposed. Beyond the image lies zero."""
+    """`count` rows, `step` apart and centred on the image. Beyond the image lies zero."""
     result = np.zeros((count, image.shape[1]))
     reach = _REACH * deviation + 1e-7
     weights = np.empty(int(2 * reach) + 2)
@@ -31,21 +31,20 @@ def _blur_rows(image: np.ndarray, count: int, step: float, deviation: float) -> 
             source = image[at]
             for column in range(len(target)):
                 target[column] += weight * source[column]
-    return np.ascontiguousarray(result.T)
+    return result
 
 
-@compiled()
 def _blur(image: np.ndarray, shape: tuple[int, int], steps: tuple[float, float], blur: float) -> np.ndarray:
     # Never narrower than the source's own pixels need for smooth interpolation.
-    image = _blur_rows(image, shape[0], steps[0], max(blur * steps[0], 0.45))
-    return _blur_rows(image, shape[1], steps[1], max(blur * steps[1], 0.45))
+    for count, step in zip(shape, steps, strict=True):
+        image = np.ascontiguousarray(_blur_rows(image, count, float(step), max(blur * step, 0.45)).T)
+    return image
 
 
-@compiled()
 def resample(
     values: np.ndarray, inside: np.ndarray, shape: tuple[int, int], steps: tuple[float, float], blur: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The values and the region on a new grid. `steps` are in source pixels, and `blur` in new ones."""
     weight = _blur(inside.astype(np.float64), shape, steps, blur)
-    total = _blur(values * inside, shape, steps, blur)
+    total = _blur(np.multiply(values, inside, dtype=float), shape, steps, blur)
     return total / np.maximum(weight, 1e-9), weight > _INSIDE
