@@ -35,5 +35,5 @@ if __name__ == "__main__":
             page.locator(".choose").last.click()
             page.evaluate(PAINTED)
             seconds = time.perf_counter() - started
-            slices = page.evaluate("slices.length")
+            slices = page.evaluate("Object.keys(data.images[0].picture.frames).length")
             print(f"{options}: {slices} slices, {path.stat().st_size / 1e6:.1f} MB, usable in {seconds:.2f} s")

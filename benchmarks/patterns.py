@@ -8,6 +8,7 @@ import resource
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,14 +20,13 @@ import pellucid
 from benchmarks.common import data_folder
 from benchmarks.skin import ham_sample
 from pellucid.anatomy.catalogue import OTHER
-from pellucid.core.cases import Case, Cohort, Split
+from pellucid.core.cases import ONLY_IMAGE, Case, Cohort, Split
 from pellucid.core.results import Evaluation
 from pellucid.evidence.domain import Domain
 from pellucid.evidence.source import AuditInput
-from pellucid.papers.baselines import estimators
+from pellucid.outcomes.classes import Classes
+from pellucid.outcomes.evaluation import summarise
 from pellucid.papers.baselines.catalogue import Baselines
-from pellucid.papers.baselines.probe import WholeBackbone
-from pellucid.papers.baselines.vectors import VectorLearner
 from pellucid.runtime.running import running
 from pellucid.settings.running import Running
 from pellucid.settings.training import Training
@@ -53,12 +53,25 @@ def scores(found: Evaluation) -> str:
 
 def transplants(model: pellucid.Model, cohort: Cohort) -> object:
     """The audit's test alone, on 200 of these cases."""
-    if (source := patterns_of(model.classifier)) is None:
+    if (source := patterns_of(model.classifier).get(ONLY_IMAGE)) is None:
         return None
     sample = [cohort.cases[row] for row in np.random.default_rng(1).permutation(len(cohort))[:200]]
     with running(Running()) as runner:
         audited = AuditInput(cohort, model.predict(sample[0]), sample, model.classifier.decide, 0, runner)
         return next(iter(source.audits()[0].run(audited))).figures
+
+
+def beside_the_probe(model: pellucid.Model, cohort: Cohort) -> Iterator[Evaluation]:
+    """The model on the test rows, and then the black box."""
+    yield pellucid.evaluate(model, cohort)
+    (source,) = patterns_of(model.classifier).values()
+    outcome = model.classifier.outcome
+    cohort = outcome.as_learnt(cohort, model.classifier.rule)
+    test = cohort.where(Split.TEST)
+    probe = Baselines(Training(), model.classifier.domain, True, outcome, patches=source.features).named("probe")
+    with running(Running()) as runner:
+        box = probe.fit(cohort.where(Split.TRAIN, Split.VALIDATION), runner)
+        yield summarise(outcome, test, list(box.predict(test.cases, runner)))
 
 
 def on_test(name: str, cohort: Cohort, probe: bool = True) -> None:
@@ -68,17 +81,9 @@ def on_test(name: str, cohort: Cohort, probe: bool = True) -> None:
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     count = len(model.classifier.head.columns)
     print(f"{name}: {model.provenance.case_count} cases, {seconds:.0f} s, {memory:.2f} GB, {count} patterns")
-    print(f"{name}, test cases: {scores(pellucid.evaluate(model, cohort))}")
-    source = patterns_of(model.classifier)
-    test = cohort.where(Split.TEST)
-    print(f"{name}, transplants: {transplants(model, test)}")
-    with running(Running()) as runner:
-        if probe:
-            training = replace(cohort.where(Split.TRAIN, Split.VALIDATION), classes=model.classes)
-            box = VectorLearner(WholeBackbone(source.features), estimators.logistic, True).fit(training, runner)
-            results = list(box.predict(test.cases, runner))
-            found = model.classifier.outcome.evaluate(replace(test, classes=model.classes), results, (), ())
-            print(f"{name}, the probe: {scores(found)}")
+    print(f"{name}, transplants: {transplants(model, cohort.where(Split.TEST))}")
+    for title, found in zip(["test cases", "the probe"][: 1 + probe], beside_the_probe(model, cohort), strict=False):
+        print(f"{name}, {title}: {scores(found)}", flush=True)
 
 
 def in_folds(name: str, cohort: Cohort, **options: object) -> None:
@@ -174,7 +179,7 @@ def with_marks(data: Cohort, label: str, seed: int) -> None:
 def tuning() -> None:
     """One epoch of `cnn` on a sample, since the whole cohort would take hours."""
     cohort = unrated(sampled(blood_cells(), 200, 0))
-    learner = Baselines(Training(), Domain(OTHER), photographs=True, epochs=1).named("cnn")
+    learner = Baselines(Training(), Domain(OTHER), photographs=True, outcome=Classes(), epochs=1).named("cnn")
     with running(Running(cache=False)) as runner:
         started = time.perf_counter()
         learner.fit(cohort, runner)

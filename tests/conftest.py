@@ -10,7 +10,7 @@ from pellucid.cli.main import run
 from pellucid.synthetic.cells import write_cells
 from pellucid.synthetic.chests import write_chests
 from pellucid.synthetic.lesions import write_lesions
-from tests.recipes import SMALL_NETWORK, with_columns, write_nodules
+from tests.recipes import SMALL_NETWORK, with_columns, write_nodules, write_pairs
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -114,3 +114,13 @@ def rated_nodules(tmp_path_factory):
 @pytest.fixture(scope="session")
 def rated_model(rated_nodules):
     return pellucid.train(rated_nodules, evidence="concepts", covariates="age")
+
+
+@pytest.fixture(scope="session")
+def pairs(tmp_path_factory):
+    return write_pairs(tmp_path_factory.mktemp("pairs"))
+
+
+@pytest.fixture(scope="session")
+def pair_model(pairs):
+    return pellucid.train(pairs, positive="growing")

@@ -16,11 +16,11 @@ SMALL_NETWORK = {"backbone": "resnet18.a1_in1k", "masking": "given", "losses": {
 SPACING = (2.0, 0.7, 0.7)
 
 
-def make_nodule(seed, large):
+def make_nodule(seed, large, radius=None):
     """A synthetic crop in Hounsfield units, and its mask."""
     random = np.random.default_rng(seed)
     z, y, x = np.mgrid[-3:4, -20:20, -22:22]
-    radius = random.uniform(11, 15) if large else random.uniform(4, 7)
+    radius = radius or (random.uniform(11, 15) if large else random.uniform(4, 7))
     distance = np.sqrt((x / 1.15) ** 2 + y**2 + (2.9 * z) ** 2) + 0.8 * np.sin(5 * np.arctan2(y, x) + seed)
     voxels = np.where(distance < radius, 40, -850) + random.normal(0, 30, distance.shape)
     return np.rint(voxels).astype(np.int16), distance < radius + 1.5
@@ -47,6 +47,22 @@ def write_nodules(folder, count=24, seed=0):
         diameter = mask.any(axis=(0, 1)).sum() * SPACING[2]
         patient, site = f"{seed}-{number // 2}", "AB"[number // 2 % 2]
         rows.append([f"{number}.nii.gz", f"{number}-mask.nii.gz", label, patient, f"{diameter:.1f}", site])
+    return write_sheet(folder / "labels.csv", rows)
+
+
+def write_pairs(folder, count=40, seed=0):
+    """Each nodule twice. Half of them grew by a quarter, and the later sizes are alike in both classes."""
+    random = np.random.default_rng(seed)
+    rows = [["path:first", "mask:first", "path:later", "mask:later", "label"]]
+    for number in range(count):
+        radius = np.exp(random.uniform(1.6, 2.7))
+        rows.append([])
+        for name, size in (("first", radius / (1.25 if number % 2 else 1)), ("later", radius)):
+            voxels, mask = make_nodule(random.integers(10**6), None, size)
+            rows[-1] += [f"{number}-{name}.nii.gz", f"{number}-{name}-mask.nii.gz"]
+            save_scan(voxels, SPACING, folder / rows[-1][-2])
+            save_scan(mask.astype(np.uint8), SPACING, folder / rows[-1][-1])
+        rows[-1].append("growing" if number % 2 else "stable")
     return write_sheet(folder / "labels.csv", rows)
 
 

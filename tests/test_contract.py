@@ -11,6 +11,7 @@ from pellucid.anatomy.catalogue import OTHER
 from pellucid.anatomy.skin.anatomy import Skin
 from pellucid.core.cases import Case, Failure, Split
 from pellucid.evidence.domain import Domain
+from pellucid.outcomes.classes import Classes
 from pellucid.papers.baselines.catalogue import PHOTO_BASELINES, SCAN_BASELINES, Baselines
 from pellucid.papers.baselines.vectors import held_bytes
 from pellucid.reading.subject import Subject
@@ -86,7 +87,9 @@ def test_our_models(name, tasks, tmp_path):
 def test_scan_baselines(name, tasks):
     training, test = tasks["contours"]
     name += ":resnet18.a1_in1k" * name.startswith(("r2d", "r3d"))
-    learner = Baselines(Training(), Domain(OTHER), photographs=False, size=(3, 40, 40), epochs=1).named(name)
+    learner = Baselines(
+        Training(), Domain(OTHER), photographs=False, outcome=Classes(), size=(3, 40, 40), epochs=1
+    ).named(name)
     assert learner.black_box != name.startswith(("hc", "column"))
     with running(Running()) as runner:
         classifier = learner.fit(training, runner)
@@ -101,7 +104,9 @@ def test_scan_baselines(name, tasks):
 @pytest.mark.parametrize("name", PHOTO_BASELINES)
 def test_skin_baselines(name, tasks):
     training, test = tasks["concepts"]
-    learner = Baselines(parsed(Training, SMALL_NETWORK), Domain(Skin()), photographs=True, epochs=1).named(name)
+    learner = Baselines(
+        parsed(Training, SMALL_NETWORK), Domain(Skin()), photographs=True, outcome=Classes(), epochs=1
+    ).named(name)
     assert learner.black_box == (name != "no-coherence")
     with running(Running()) as runner:
         assert_keeps_the_contract(learner.fit(training, runner), test, least_auc=0.8)
@@ -109,7 +114,9 @@ def test_skin_baselines(name, tasks):
 
 def test_cav_takes_over_the_network_that_cnn_tuned_and_is_charged_for_it(tasks, monkeypatch):
     training, test = tasks["concepts"]
-    baselines = Baselines(parsed(Training, SMALL_NETWORK | {"seed": 7}), Domain(Skin()), photographs=True, epochs=1)
+    baselines = Baselines(
+        parsed(Training, SMALL_NETWORK | {"seed": 7}), Domain(Skin()), photographs=True, outcome=Classes(), epochs=1
+    )
     with running(Running()) as runner:
         tuned = baselines.named("cnn").fit(training, runner)
         monkeypatch.setattr("pellucid.networks.epochs.Epochs.run", None)

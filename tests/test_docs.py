@@ -17,8 +17,9 @@ from pellucid.synthetic.cells import write_cells
 from pellucid.synthetic.chests import SPACING as CHEST_SPACING
 from pellucid.synthetic.chests import make_chest, save_scan, write_chests
 from pellucid.synthetic.lesions import make_lesion, write_lesions
+from tests.outcomes.cohorts import with_outcomes
 from tests.processes import run_python
-from tests.recipes import SPACING, make_nodule, read_rows, with_columns, write_nodules, write_sheet
+from tests.recipes import SPACING, make_nodule, read_rows, with_columns, write_nodules, write_pairs, write_sheet
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,6 +41,11 @@ def users_folder(tmp_path_factory):
         age=lambda number, row: 50 + number * 7 % 23,
         concept_spiculation=lambda number, row: min(5, round(float(row["diameter"]) / 6)),
     )
+    with_outcomes(folder / "nodules/labels.csv", lambda row: float(row["diameter"]) / 20 - 0.3).rename(
+        folder / "nodules/followed.csv"
+    )
+    write_nodules(folder / "clinic", 20, seed=2)
+    write_pairs(folder / "pairs", 16)
     write_lesions(folder / "lesions", 16)
     write_chests(folder / "chests", 12)
     write_cells(folder / "cells", 40)

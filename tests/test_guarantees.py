@@ -49,7 +49,7 @@ def with_noise(cohort, seed=0):
 def fitted_source(cohort, kind, options):
     with running(Running()) as runner:
         plan = plan_training(cohort, parsed(Training, {"evidence": kind, **options}), runner)
-        return plan.learner.sources[kind].fit(plan.cohort, grouped_folds(plan.cohort, 5, 0), runner)
+        return plan.learner.images[0].sources[kind].fit(plan.cohort, grouped_folds(plan.cohort, 5, 0), runner)
 
 
 def test_every_kind_of_evidence_is_tested_here():
@@ -80,7 +80,7 @@ def test_a_case_s_own_ratings_do_not_reach_its_cues_values(rated_nodules):
         for row, other in zip(held, held[::-1], strict=True):
             cases[row] = replace(cases[row], concepts=plan.cohort.cases[other].concepts)
         one, other = (
-            plan.learner.sources["concepts"].fit(each, folds, runner)
+            plan.learner.images[0].sources["concepts"].fit(each, folds, runner)
             for each in (plan.cohort, replace(plan.cohort, cases=tuple(cases)))
         )
     grades = graded_columns(one.source.variables)

@@ -42,7 +42,7 @@ def dermoscopy(data: Path) -> pellucid.Model:
         unmasked = [case.changed(mask=None) for case in held_out.cases]
         read = np.array([source.reader.shares(seen) for seen in extract_all(source.extractor, unmasked, runner)])
     concepts = with_reliability(source.concepts, encoded(source.concepts, held_out), read)
-    return replace(model, classifier=replace(model.classifier, sources=(replace(source, concepts=concepts),)))
+    return replace(model, classifier=model.classifier.with_source(source, replace(source, concepts=concepts)))
 
 
 if __name__ == "__main__":

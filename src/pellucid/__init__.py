@@ -10,6 +10,7 @@ _HOMES = {
     "atlas": "workflows.revising",
     "revise": "workflows.revising",
     "audit": "workflows.auditing",
+    "calibrate": "workflows.calibrating",
     "check": "workflows.checking",
     "compare": "workflows.comparing",
     "crossval": "workflows.cross_validating",
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from pellucid.core.explanation import Explanation
     from pellucid.runtime.running import clear_cache
     from pellucid.workflows.auditing import audit
+    from pellucid.workflows.calibrating import calibrate
     from pellucid.workflows.case_report import CaseReport
     from pellucid.workflows.checking import check, read_data
     from pellucid.workflows.comparing import compare
@@ -64,6 +66,7 @@ __all__ = [
     "__version__",
     "atlas",
     "audit",
+    "calibrate",
     "check",
     "clear_cache",
     "compare",

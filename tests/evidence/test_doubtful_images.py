@@ -41,7 +41,9 @@ def test_what_a_window_hides_is_unknown(tmp_path, nodule_model, window):
     assert whole["lesion.calcified_share"] > 50
     for name in ("lesion.calcified_share", "lesion.intensity_mean", "calcium.area_total"):
         assert np.isnan(clipped[name])
-    assert clipped["lesion.long_axis"] == whole["lesion.long_axis"]
+    assert clipped["lesion.long_axis"] == pytest.approx(
+        whole["lesion.long_axis"], abs=0.1
+    )  # it follows the image's edge
     report = decided(nodule_model, tmp_path, voxels.clip(*window), mask)
     assert "could not be measured" in report.review_reasons[0]
     assert f"{window[1]} HU" in report.notes[0]

@@ -135,7 +135,7 @@ def test_the_atlas_shows_training_cases_of_different_patients_by_group(marked_mo
     assert "site: south" in page
     assert "cell-060" not in page
     sections = page.split('class="pattern"')[1:]
-    assert len(sections) == len(patterns_of(marked_model.classifier).patterns)
+    assert len(sections) == len(patterns_of(marked_model.classifier)["image"].patterns)
     for section in sections:
         patients = [int(number) // 4 for number in re.findall(r"<figcaption>[^<]*cell-(\d+)", section)]
         assert len(patients) == len(set(patients))
@@ -168,7 +168,7 @@ def test_shuffled_labels_give_no_finding(cells, tmp_path):
 
 def test_the_transplant_test_passes_true_places_and_fails_a_pattern_of_the_whole_picture(marked_model, cells):
     assert not pellucid.audit(marked_model, cells, sample=6)["transplant"].concern
-    source = patterns_of(marked_model.classifier)
+    source = patterns_of(marked_model.classifier)["image"]
     cases = pellucid.read_data(cells).cases[:8]
     centre = next(item.centre for item in source.patterns)
 
@@ -252,7 +252,7 @@ def test_a_large_masked_picture_has_every_mark_on_its_lesion_and_needs_its_mask(
 
 def test_a_skin_lesion_s_patterns_lie_on_the_lesion_that_is_found(lesions):
     cohort = pellucid.read_data(lesions, columns={"mask": ""}).take(range(24))
-    source = patterns_of(pellucid.train(cohort, evidence="patterns", resolution=126).classifier)
+    source = patterns_of(pellucid.train(cohort, evidence="patterns", resolution=126).classifier)["image"]
     features = source.extractor.extract(Subject(cohort.cases[0]))
     assert features.arrays["patches"].shape[1] > 2 * 384  # the general backbone's two layers
     assert 0.5 < features.arrays["inside"].mean() < 1

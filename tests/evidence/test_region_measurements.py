@@ -158,7 +158,7 @@ def test_the_docs_define_every_quantity_as_the_catalogue_does():
     rows = re.findall(r"^\| `(\w+)` \| ([^|]*) \| ([^|]*) \| ([^|]*) \|$", page, re.MULTILINE)
     quantities = (
         *(quantity for one_slice in (False, True) for quantity in region.quantities(Intensity.HOUNSFIELD, one_slice)),
-        *(item.quantity for item in lesion.MEASUREMENTS),
+        *(item.quantity for item in lesion.measurements(2)),
         *chest.quantities(
             Form(Scale(Intensity.HOUNSFIELD, True), Region.FOUND, (), False, False, traits=(chest.UPRIGHT, chest.LOBES))
         ),

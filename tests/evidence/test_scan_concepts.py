@@ -11,7 +11,7 @@ def test_each_kind_of_concept_gets_its_own_metric(rated_nodules):
     evaluation = pellucid.crossval(rated_nodules, folds=3, evidence="concepts")
     names = ("concept_auc", "concept_spearman", "concept_balanced_accuracy")
     assert min(evaluation.metrics[name].value for name in names) > 0.75
-    assert [table.rows[0][0] for table in evaluation.tables] == ["Cases", "tiny", "bulk", "outline"]
+    assert [table.rows[0][0] for table in evaluation.tables] == ["benign", "AUC", "Cases", "tiny", "bulk", "outline"]
 
 
 def test_every_concept_is_listed_on_its_raters_scale_with_a_place(rated_model, rated_nodules):

@@ -6,9 +6,12 @@ from datetime import date
 import pytest
 
 import pellucid
-from pellucid.core.explanation import ModelCard
-from pellucid.core.variables import CallRecord
+from pellucid.core.decision import DecisionRule
+from pellucid.core.explanation import Choice, ConceptReading, Evidence, ModelCard
+from pellucid.core.variables import CallRecord, Kind, Variable
+from pellucid.core.wording import mark_in_words
 from pellucid.report.case_page import case_page
+from tests.outcomes.cohorts import OPTIONS, with_outcomes
 from tests.recipes import random_explanation, read_rows
 
 HOSTILE = "</script><script>alert(1)</script><img src=x onerror=alert(1)>"
@@ -100,7 +103,12 @@ def test_a_concepts_record_says_how_often_its_call_is_right(visit):
     plain = random_explanation(0, 2)
     first, calls = plain.evidence[0], (CallRecord(370, 393, 375), CallRecord(2, 7, 25))
     rare = replace(first, variable=replace(first.variable, calls=calls))
-    absent = replace(rare, variable=replace(rare.variable, name="other"), concept=replace(first.concept, mark=False))
+    absent = replace(
+        rare,
+        variable=replace(rare.variable, name="other"),
+        effects=(0.0, 0.0),
+        concept=replace(first.concept, mark=False, probability=0.01),
+    )
     text = visit(
         case_page(replace(plain, evidence=(replace(rare, concept=replace(first.concept, mark=True)), absent)))
     ).inner_text("main")
@@ -115,6 +123,7 @@ def test_a_page_names_its_model_its_date_its_classes_and_similar_cases(visit, ra
     assert f"Model study 7 ({report.model.fingerprint})" in page.inner_text("footer")
     assert str(date.today().year) in page.inner_text("footer")
     assert "knows only benign and malignant" in page.inner_text("#rule")
+    assert page.locator("#similar img").count() == 5
     assert page.locator("#similar tbody td:nth-child(2)").all_inner_texts() == ["malignant"] * 5
     assert page.inner_text("body").count("not a medical device") == 1
     assert page.pdf().count(b"/Type /Page\n") in (1, 2)
@@ -141,3 +150,87 @@ def test_a_report_shows_itself_in_a_notebook(visit, rated_model, rated_nodules):
     frame = visit(rated_model.explain(rated_nodules, case="1")._repr_html_()).frame_locator("iframe")
     frame.get_by_label("Correct bulk").select_option("1")
     assert "The reader changed bulk" in frame.locator("#marks").inner_text()
+
+
+@pytest.mark.parametrize("outcome", ["grade", "number", "survival"])
+def test_the_page_and_python_give_one_answer_for_every_outcome(visit, outcome, rated_nodules):
+    sheet = with_outcomes(rated_nodules, lambda row: float(row["diameter"]) / 20 - 0.3)
+    own = pellucid.train(sheet, evidence="concepts", **OPTIONS[outcome]).explain(sheet, case="4")
+    report = own.correct({"bulk": 3, "outline": "wide"})
+    page = visit(own.to_html())
+    page.get_by_label("Correct bulk").select_option("3")
+    page.get_by_label("Correct outline").select_option("wide")
+    assert score(page) == pytest.approx(report.score, abs=1e-9)
+    assert page.inner_text("#reader").endswith(f"{report.headline} {report.rule.details(report.class_scores)}")
+    marks = [f"mark {name} {mark_in_words(mark)}" for name, mark in (report.smallest_flip() or {}).items()]
+    assert "; ".join(marks) in page.inner_text("#flip")
+    assert page.evaluate("reader.scrollWidth <= reader.clientWidth")
+
+
+def test_the_smallest_change_is_the_nearest_grade(visit):
+    choices = tuple(Choice(float(grade), float(grade), (0.0, float(grade))) for grade in range(1, 6))
+    grade = Variable("spikes", "concepts", Kind.GRADE, ends=(1, 5), rated=True)
+    evidence = Evidence(grade, 1.2, (0.0, 1.2), concept=ConceptReading(1.2, None, choices))
+    report = pellucid.CaseReport.of(
+        replace(
+            random_explanation(0, 2), class_baselines=(0.0, -2.5), evidence=(evidence,), rule=DecisionRule(("a", "b"))
+        )
+    )
+    assert report.smallest_flip() == {"spikes": 3}
+    assert visit(report.to_html()).inner_text("#flip").endswith("mark spikes 3.")
+
+
+def test_agreeing_changes_nothing_and_a_concept_with_no_weight_says_so(visit):
+    plain = random_explanation(0, 2)
+    idle = plain.evidence[1]
+    choices = tuple(replace(choice, effects=(0.0, 0.0)) for choice in idle.concept.choices)
+    idle = replace(idle, effects=(0.0, 0.0), concept=replace(idle.concept, choices=choices))
+    report = pellucid.CaseReport.of(replace(plain, evidence=(plain.evidence[0], idle)))
+    assert report.evidence[0].call == "present" and report.evidence[0].value < 0.9
+    assert report.correct({"c0": True}).score == report.score
+    assert "marking that changes nothing" in report.correct({"c1": True}).text
+    page = visit(report.to_html())
+    page.get_by_label("Correct c0").select_option("present")
+    assert score(page) == pytest.approx(report.score, abs=1e-9)
+    assert "agrees that c0 is present" in page.inner_text("#marks")
+    assert page.inner_text("main").count("a correction cannot change the answer") == 1
+
+
+def test_two_tabs_keep_both_corrections_and_an_undo_can_be_redone(browser, tmp_path):
+    report = pellucid.CaseReport.of(random_explanation(2, 2))
+    marks = {item.name: not item.concept.present for item in report.evidence[:2]}
+    report.save(tmp_path / "case.html")
+    with browser.new_context() as context:
+        tabs = [context.new_page() for _ in marks]
+        for tab in tabs:
+            tab.goto((tmp_path / "case.html").as_uri())
+        for tab, (name, mark) in zip(tabs, marks.items(), strict=True):
+            tab.wait_for_timeout(200)
+            tab.get_by_label(f"Correct {name}").select_option(mark_in_words(mark))
+        expected = pytest.approx(report.correct(marks).score, abs=1e-9)
+        assert score(tabs[1]) == expected
+        page = tabs[0]
+        page.goto(downloaded(tabs[1], "#save-page", tmp_path).as_uri())
+        page.click("#reset")
+        page.reload()
+        assert score(page) == pytest.approx(report.score, abs=1e-9)
+        page.click("#redo")
+        assert score(page) == expected
+
+
+def test_why_not_shows_the_sum_against_any_other_class(visit):
+    report = pellucid.CaseReport.of(random_explanation(5, 4))
+    page = visit(report.to_html())
+    for name in report.rivals:
+        page.get_by_label("Why not").select_option(label=name)
+        assert score(page) == pytest.approx(report.why_not(name).score, abs=1e-9)
+        assert page.inner_text("#because").startswith(f"Against {name}:")
+
+
+def test_two_images_stand_side_by_side_each_with_its_marks(visit, pair_model, pairs):
+    page = visit(pair_model.explain(pairs, case="1-first").to_html())
+    first, later = (page.locator(name).bounding_box() for name in ("#viewer", "#viewer-1"))
+    assert first["y"] == later["y"] and first["x"] + first["width"] <= later["x"]
+    assert page.inner_text("#shown") == page.inner_text("#shown-1")
+    assert page.inner_text("#shown").startswith("Change in")
+    assert all(page.locator(f"{name} :is(.filled, .lines)").count() for name in ("#viewer", "#viewer-1"))

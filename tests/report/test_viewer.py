@@ -1,5 +1,6 @@
 """The viewer of scans and photographs."""
 
+import base64
 import io
 import re
 
@@ -103,13 +104,13 @@ def test_every_slice_with_evidence_is_drawn_or_named(visit, chest_model, tmp_pat
     holding = np.flatnonzero(report.evidence[0].place.slice_shares).tolist()
     page = visit(report.to_html())
     assert len(holding) > 24
-    assert page.evaluate("Object.keys(data.places[0].layers).map(Number)") == holding
+    assert page.evaluate("Object.keys(data.images[0].places[0].layers).map(Number)") == holding
     assert "does not draw" not in page.inner_text("#place")
     monkeypatch.setattr(viewer, "_MARKS_BUDGET", 2000)
     page = visit(report.to_html())
     runs = re.search(r"also in slices (.*), where", page.inner_text("#place"))[1].split(", ")
     named = [at - 1 for run in runs for at in range(int(run.split()[0]), int(run.split()[-1]) + 1)]
-    assert sorted([*named, *page.evaluate("Object.keys(data.places[0].layers).map(Number)")]) == holding
+    assert sorted([*named, *page.evaluate("Object.keys(data.images[0].places[0].layers).map(Number)")]) == holding
 
 
 def test_a_photograph_is_plain_under_lines_that_no_skin_has(visit, skin_model, lesions):
@@ -162,3 +163,36 @@ def test_there_is_a_dark_theme_and_paper_stays_white(visit, nodule):
     assert brightness(color_scheme="dark") < 40
     assert brightness(color_scheme="dark", media="print") == 255
     assert page.pdf().count(b"/Type /Page\n") in (1, 2)
+
+
+def test_calipers_give_their_lengths_in_print_too(visit, nodules):
+    report = model_of(nodules, "lesion.volume", "lesion.mean_diameter").explain(nodules, case="1")
+    page = visit(report.to_html())
+    page.emulate_media(media="print")
+    lengths = [float(text.removesuffix(" mm")) for text in page.locator(".length").all_inner_texts()]
+    assert len(lengths) == 2
+    assert np.mean(lengths) == pytest.approx(next(item.value for item in report.evidence if item.unit == "mm"), abs=0.1)
+
+
+def test_the_keyboard_pans_and_the_wheel_turns_slices(visit, nodule_model, nodules):
+    page = visit(nodule_model.explain(nodules, case="1").to_html())
+    start = int(page.input_value("#slider"))
+    page.focus("#viewer")
+    page.keyboard.press("+")
+    left = float(page.get_attribute("#viewer svg", "viewBox").split()[0])
+    page.keyboard.press("ArrowRight")
+    assert float(page.get_attribute("#viewer svg", "viewBox").split()[0]) > left
+    page.keyboard.press("PageUp")
+    assert int(page.input_value("#slider")) == start + 1
+    page.locator("#viewer").dispatch_event("wheel", {"deltaY": 100})
+    assert int(page.input_value("#slider")) == start
+
+
+def test_a_large_photograph_keeps_its_detail_and_its_colours(visit, skin_model, lesions, tmp_path):
+    Image.open(pellucid.read_data(lesions).cases[1].path).resize((2000, 1500)).save(tmp_path / "large.jpg")
+    page = visit(skin_model.explain(tmp_path / "large.jpg").to_html())
+    address = page.get_attribute("#viewer image", "href")
+    assert Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2]))).size == (2000, 1500)
+    assert set(
+        page.eval_on_selector_all("#viewer path", "paths => paths.map(path => getComputedStyle(path).fill)")
+    ) == {"none"}

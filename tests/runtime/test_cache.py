@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import pellucid
 from pellucid.core.cases import ImageFile
 from pellucid.reading.images import source_files
 from pellucid.runtime.cache import Cache
@@ -90,3 +91,11 @@ def test_ids_give_distinct_names_that_stay_in_their_folder(ids):
     names = file_names(ids)
     assert len({name.casefold() for name in names}) == len(ids)
     assert all(name and name[0] != "." and not set(name) & set("/\\:\0") and len(name.encode()) < 250 for name in names)
+
+
+def test_a_page_draws_the_cached_lungs_without_finding_them_again(chest_model, chests, monkeypatch):
+    case = pellucid.read_data(chests).cases[1]
+    fresh = chest_model.explain(case, cache=False).to_html()
+    chest_model.predict(case)
+    monkeypatch.setattr("pellucid.anatomy.chest.anatomy.lungs_after", None)
+    assert chest_model.explain(case).to_html() == fresh

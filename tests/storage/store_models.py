@@ -10,11 +10,14 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 import pellucid
 from pellucid.anatomy.catalogue import anatomy_named
 from pellucid.evidence.concepts.network.learner import NetworkSettings
 from pellucid.evidence.concepts.source import ConceptLearner
 from pellucid.evidence.domain import Domain
+from pellucid.model.image_learner import ImageLearner
 from pellucid.model.learner import ModelLearner
 from pellucid.model.provenance import Provenance
 from pellucid.networks.devices import seeded
@@ -25,7 +28,7 @@ from pellucid.synthetic.chests import write_chests
 from pellucid.synthetic.lesions import write_lesions
 from pellucid.validation.roster import Roster
 from pellucid.writing.container import FORMAT_VERSION
-from tests.recipes import with_columns, write_nodules
+from tests.recipes import with_columns, write_nodules, write_pairs, write_sheet
 
 
 def tiny_concept_model(sheet, preset):
@@ -37,7 +40,9 @@ def tiny_concept_model(sheet, preset):
     with seeded(0):
         skin = anatomy_named("skin")
         source = ConceptLearner(replace(NetworkSettings.of(settings, skin), pretrained=False))
-        classifier = ModelLearner({"concepts": source}, settings, Domain(skin), Classes()).fit(cohort, Runner())
+        classifier = ModelLearner((ImageLearner({"concepts": source}, Domain(skin)),), settings, Classes()).fit(
+            cohort, Runner()
+        )
     return pellucid.Model(classifier, Provenance.of(settings, len(cohort), [Roster("")]))
 
 
@@ -51,11 +56,23 @@ def trained_models(scratch):
         concept_bulk=lambda number, row: min(5, round(float(row["diameter"]) / 6)),
         concept_shape=lambda number, row: "wide" if float(row["diameter"]) > 22 else ("small", "middling")[number % 2],
     )
+    followed = with_columns(
+        nodules,
+        "followed.csv",
+        grade=lambda number, row: int(np.digitize(float(row["diameter"]), (9.5, 21))),
+        time=lambda number, row: round(6000 / float(row["diameter"])) + 40 * (number % 5),
+        event=lambda number, row: int(number % 4 != 2),
+    )
+    pairs = write_pairs(scratch / "pairs", 24)
     paper = {"preset": "paper", "size": "4x32x32"}
     return {
         "measurements-lesion": (pellucid.train(nodules), nodules),
         "measurements-other": (pellucid.train(nodules, anatomy="other"), nodules),
         "measurements-lungs": (pellucid.train(chests), chests),
+        "outcome-grade": (pellucid.train(followed, outcome="grade", columns={"label": "grade"}), followed),
+        "outcome-number": (pellucid.train(followed, outcome="number", columns={"label": "diameter"}), followed),
+        "outcome-survival": (pellucid.train(followed, outcome="survival", horizons=(200, 400)), followed),
+        "several-images": (pellucid.train(pairs, positive="growing", evidence="measurements"), pairs),
         "concepts-scans": (pellucid.train(rated, covariates="age,site"), rated),
         "concepts-shipped-nodules": (pellucid.train(nodules, concepts_from="lung-nodules"), nodules),
         "concepts-dermoscopy": (pellucid.train(lesions, backbone="dermoscopy"), lesions),
@@ -74,7 +91,15 @@ def main():
         for name, (model, sheet) in trained_models(Path(scratch)).items():
             case = pellucid.read_data(sheet).cases[1]
             model.save(folder / f"{name}.pellucid")
-            image, mask = (path and Path(shutil.copy(path, folder)).name for path in (case.path, case.mask))
+            files = {
+                f"{role}:{image}": Path(shutil.copy(path, folder)).name
+                for image, own in case.images.items()
+                for role, path in (("path", own.path), ("mask", own.mask))
+                if path
+            }
+            image, mask = files.get("path:image"), files.get("mask:image")
+            if len(case.images) > 1:
+                image = write_sheet(folder / f"{name}.csv", [files, files.values()]).name
             (report,) = model.predict(case)
             answers[name] = {
                 "image": image,
@@ -82,6 +107,7 @@ def main():
                 "set": {column: case.columns[column] for column in model.classifier.sheet_columns},
                 "prediction": report.prediction,
                 "score": report.score,
+                "answer": report.answer,
                 "contributions": {part.name: round(part.contribution, 6) for part in report.contributions},
             }
         (folder / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")

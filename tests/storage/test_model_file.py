@@ -34,7 +34,8 @@ def test_stored_models_give_their_stored_answers(path):
     answer = json.loads((path.parent / "answers.json").read_text())[path.stem]
     mask = answer["mask"] and path.parent / answer["mask"]
     report = pellucid.load(path).explain(path.parent / answer["image"], mask=mask, set=answer.get("set"))
-    assert (report.prediction, report.score) == (answer["prediction"], pytest.approx(answer["score"], abs=2e-3))
+    assert (report.prediction, report.score) == pytest.approx((answer["prediction"], answer["score"]), abs=2e-3)
+    assert report.answer == pytest.approx(answer.get("answer", report.answer), abs=2e-3)
     assert {part.name: part.contribution for part in report.contributions} == pytest.approx(
         answer["contributions"], abs=2e-3
     )

@@ -1,5 +1,7 @@
 """Learning from readers' corrections, and showing similar cases."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -66,3 +68,23 @@ def test_similar_cases_are_the_nearest_by_evidence_of_other_patients(rated_model
         for row in nearest
     ]
     assert "similar" not in rated_model.explain(rated_nodules, "5").to_dict()
+
+
+def test_a_later_copy_of_a_cases_file_stands_and_training_says_what_changed(rated_nodules, tmp_path, caplog):
+    header = ["id", "concept:bulk", "concept:tiny"]
+    write_sheet(tmp_path / "4-corrections.csv", [header, ["4", "4", "absent"]])
+    write_sheet(tmp_path / "4-corrections (1).csv", [header, ["4", "", "absent"]])
+    with caplog.at_level("INFO", "pellucid"):
+        model = pellucid.train(rated_nodules, evidence="concepts", corrections=tmp_path)
+    assert "Corrected 'tiny' of '4' from" in caplog.text and "'bulk' of" not in caplog.text
+    assert model.notes[-1].startswith("The corrections changed")
+    pellucid.evaluate(model, rated_nodules, tmp_path / "study", allow_seen=True, reports=0)
+    assert "Readers' corrections" in (tmp_path / "study/methods.txt").read_text()
+
+
+def test_a_cases_own_copy_is_not_a_similar_case(nodule_model, nodules, tmp_path):
+    case = pellucid.read_data(nodules).cases[5]
+    image, mask = (shutil.copy(path, tmp_path / f"copy-{path.name}") for path in (case.path, case.mask))
+    assert "5" not in [
+        row["id"] for row in nodule_model.explain(image, mask=mask, similar=nodules).to_dict()["similar"]
+    ]

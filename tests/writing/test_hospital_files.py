@@ -40,7 +40,7 @@ def drawn_in_page(report, name):
     data = json.loads(re.search(r'id="data">(.*?)</script>', report.to_html())[1])
     at = next(at for at, item in enumerate(report.evidence) if item.name == name)
     centres, found = np.indices((60, 60)).reshape(2, -1).T, []
-    for index, (filled, *_) in data["places"][str(at)]["layers"].items():
+    for index, (filled, *_) in data["images"][0]["places"][str(at)]["layers"].items():
         inside, rim = np.zeros((2, len(centres)), bool)
         for ring in filled.split("M")[1:]:
             corners = np.cumsum(np.array(re.findall(r"-?\d+", ring), float).reshape(-1, 2), axis=0) / 10 - 0.5

@@ -23,6 +23,7 @@ COMMANDS = [
     "crossval",
     "atlas",
     "revise",
+    "calibrate",
     "audit",
     "compare",
     "reproduce",

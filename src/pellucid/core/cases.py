@@ -60,6 +60,19 @@ class ImageFile:
         return [path for path in (self.path, self.mask, *self.outlines.values()) if isinstance(path, Path)]
 
 
+class Truth(NamedTuple):
+    """A case's number, or its time to an event or to its last visit."""
+
+    value: float
+    words: str
+    event: bool = True
+
+
+def of_image(image: str, text: str) -> str:
+    """A name or a sentence that says which of a case's images it is about."""
+    return text if image == ONLY_IMAGE else f"{image}: {text}"
+
+
 @dataclass(frozen=True)
 class Case:
     """What one decision is about: its images, by name, and what is known of it."""
@@ -71,6 +84,7 @@ class Case:
     split: Split | None = None
     concepts: Mapping[str, ConceptValue] = field(default_factory=dict)  # an unknown concept has no entry
     columns: Mapping[str, str] = field(default_factory=dict)  # the sheet's other columns
+    truth: Truth | None = None  # where it is set, `label` names the stratum that it falls in
 
     @classmethod
     def of_file(cls, id: str, path: Path, **details: Any) -> "Case":
@@ -89,6 +103,14 @@ class Case:
     @property
     def mask(self) -> Path | Point | None:
         return self.image.mask
+
+    @property
+    def label_in_words(self) -> str | None:
+        return self.truth.words if self.truth else self.label
+
+    def only(self, name: str) -> "Case":
+        """As a case of that image alone, which is what a source reads."""
+        return self if len(self.images) == 1 else replace(self, images={name: self.images[name]})
 
     def changed(self, **changes: Any) -> "Case":
         """With other values for some of its own fields, or for some of every image's."""
@@ -127,6 +149,7 @@ class Cohort:
     paper_concepts: tuple[str, ...] = ()  # those that the concept paper uses, where it leaves some out
     scales: Mapping[str, ConceptScale] = field(default_factory=dict)  # a concept with no entry is yes or no
     codes: Codes = field(default_factory=Codes)
+    image_names: tuple[str, ...] = (ONLY_IMAGE,)  # in the sheet's order. A case may lack some
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -136,6 +159,24 @@ class Cohort:
 
     def where(self, *splits: Split | None) -> "Cohort":
         return replace(self, cases=tuple(case for case in self.cases if case.split in splits))
+
+    def rows_with(self, image: str) -> np.ndarray:
+        return np.flatnonzero([image in case.images for case in self.cases])
+
+    def only(self, image: str) -> "Cohort":
+        """The cases that have this image, with it alone. Concept labels describe the first image."""
+        cases = tuple(case.only(image) for case in self.cases if image in case.images)
+        concepts = self.concepts if image == self.image_names[0] else ()
+        return replace(self, cases=cases, concepts=concepts, image_names=(image,))
+
+    def image_by_image(self) -> "Cohort":
+        """With each image as a case of its own."""
+        cases = (
+            replace(case, id=case.id if name == ONLY_IMAGE else f"{case.id}-{name}", images={ONLY_IMAGE: image})
+            for case in self.cases
+            for name, image in case.images.items()
+        )
+        return replace(self, cases=tuple(cases), image_names=(ONLY_IMAGE,))
 
     def scale(self, concept: str) -> ConceptScale:
         return self.scales.get(concept, ConceptScale())

@@ -1,7 +1,8 @@
-"""A person overrules the model on a concept, and the decision follows. report/templates/case.js does the same."""
+"""A person overrules a concept, and the decision follows. report/templates/corrections.js does the same."""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -21,19 +22,33 @@ _YES_NO_WORDS = {
 }
 
 
-def corrected(explanation: Explained, marks: Mapping[str, Mark]) -> Explained:
+def corrected(explanation: Explained, marks: Mapping[str, Mark], wholly: bool = False) -> Explained:
+    """`wholly` also takes the doubt out of a concept that is marked as the model calls it."""
     if not marks:
         return explanation
-    concepts = {item.name: item for item in explanation.evidence if item.concept}
+    own = explanation.uncorrected or explanation
+    concepts = {item.name: item for item in own.evidence if item.concept}
     changed = {}
     for name, mark in marks.items():
         found = find_concept(name, list(concepts))
         if found is None:
             listed = f"Its concepts are: {', '.join(concepts)}." if concepts else "Only concepts take corrections."
             raise UsageError(f"The model has no concept '{name}'. {listed}")
-        changed[found] = _marked(concepts[found], _choice(concepts[found], mark))
+        choice = _choice(concepts[found], mark)
+        changed[found] = _marked(concepts[found], choice if wholly else _unless_agreed(concepts[found], choice))
     evidence = tuple(changed.get(item.name, item) for item in explanation.evidence)
-    return replace(explanation, evidence=evidence, uncorrected=explanation.uncorrected or explanation)
+    return replace(explanation, evidence=evidence, uncorrected=own)
+
+
+def choices_of(item: Evidence) -> list[Choice]:
+    """What a reader may say of the model's own reading."""
+    return [_unless_agreed(item, choice) for choice in item.concept.choices] if item.concept else []
+
+
+def _unless_agreed(item: Evidence, choice: Choice) -> Choice:
+    """A reader who agrees with the model changes nothing."""
+    assert item.value is not None
+    return Choice(choice.mark, item.value, item.effects) if mark_in_words(choice.mark) == item.call else choice
 
 
 def _choice(item: Evidence, mark: Mark) -> Choice:
@@ -63,27 +78,33 @@ def _marked(item: Evidence, choice: Choice) -> Evidence:
 
 
 def smallest_flip(explanation: Explanation) -> dict[str, Mark] | None:
-    """The fewest marks that would change the decision, or None where none can.
+    """The fewest marks that would change the decision, each moved no further than it must be. None where none can."""
+    flips = [_flip(explanation, *way) for way in explanation.rule.ways_out(explanation.class_scores)]
+    return min(filter(None, flips), key=len, default=None)
 
-    Contributions add, so against each rival class the largest gains first are the fewest.
-    """
-    chosen = int(explanation.rule.choose(explanation.class_scores))
-    flips = []
-    for rival in range(len(explanation.rule.classes)):
-        moves = []
-        for item in explanation.evidence:
-            if item.concept and item.concept.choices and rival != chosen:
-                best = max(item.concept.choices, key=lambda choice: choice.effects[rival] - choice.effects[chosen])
-                change = np.subtract(best.effects, item.effects)
-                moves.append((change[rival] - change[chosen], item.name, best.mark, change))
-        marks = {}
-        scores = explanation.class_scores
-        for gain, name, mark, change in sorted(moves, key=lambda move: -move[0]):
-            if gain <= 0:
-                break
-            marks[name] = mark
-            scores = scores + change
-            if explanation.rule.choose(scores) != chosen:
-                flips.append(marks)
-                break
-    return min(flips, key=len, default=None)
+
+def _flip(explanation: Explanation, gainer: int, loser: int) -> dict[str, Mark]:
+    """Contributions add, so the largest gains first are the fewest."""
+    rule = explanation.rule
+    evidence = explanation.evidence
+
+    def gain(at: int, choice: Choice) -> float:
+        change = np.subtract(choice.effects, evidence[at].effects)
+        return float(change[gainer] - change[loser])
+
+    def flips(chosen: Mapping[int, Choice]) -> bool:
+        changes = (np.subtract(choice.effects, evidence[at].effects) for at, choice in chosen.items())
+        return bool(rule.choose(explanation.class_scores + sum(changes)) != rule.choose(explanation.class_scores))
+
+    useful = {
+        at: sorted((choice for choice in choices_of(item) if gain(at, choice) > 0), key=partial(gain, at))
+        for at, item in enumerate((explanation.uncorrected or explanation).evidence)
+    }
+    chosen: dict[int, Choice] = {}
+    for at in sorted((at for at in useful if useful[at]), key=lambda at: -gain(at, useful[at][-1])):
+        chosen[at] = useful[at][-1]
+        if flips(chosen):
+            for eased in reversed(chosen):
+                chosen[eased] = next(choice for choice in useful[eased] if flips({**chosen, eased: choice}))
+            return {evidence[at].name: choice.mark for at, choice in chosen.items()}
+    return {}

@@ -32,6 +32,7 @@ class Picture:
     hounsfield: np.ndarray | None = None  # what each of the 256 bytes stands for, in a CT
     focus: tuple[float, float, float, float] | None = None  # the left, top, right and bottom to show first
     photo_mm: float | None = None  # between a photograph's pixels, where that is known
+    detail: np.ndarray | None = None  # a photograph at its own size, where its frame is smaller
 
     @property
     def pixel_mm(self) -> tuple[float, float] | None:

@@ -43,6 +43,7 @@ class Variable:
     always_listed: bool = False  # shown even where the head gives it no weight
     is_size: bool = False  # the plain size of a lesion, which a model is held against
     priority: float = 1.0  # below 1 for what a reader finds harder to picture; 0 is never chosen
+    images: tuple[str, ...] = ()  # where a case has several: the one that it is read in, or the two of a change
 
     @property
     def width(self) -> int:

@@ -25,3 +25,15 @@ def mark_in_words(mark: Mark) -> str:
 
 def lower_first(text: str) -> str:
     return text[:1].lower() + text[1:]
+
+
+def plain_number(value: float) -> str:
+    """In full, as a user would type it."""
+    return f"{value:.10g}"
+
+
+def percent(probability: float) -> str:
+    """Never 0% or 100%, which no model can know."""
+    if probability > 0.99:
+        return "over 99%"
+    return "under 1%" if probability < 0.01 else f"{int(probability * 100 + 0.5)}%"

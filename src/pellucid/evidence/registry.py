@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 
+import numpy as np
+
 from pellucid.anatomy.anatomy import Anatomy
 from pellucid.anatomy.catalogue import OTHER
 from pellucid.core.cases import Cohort
@@ -11,6 +13,9 @@ from pellucid.evidence.source import Source, SourceLearner
 from pellucid.settings.training import Training
 from pellucid.validation.roster import Roster
 from pellucid.writing.container import Stored
+
+Response = Callable[[Cohort], np.ndarray | None]
+"""A standard score for each case, where the outcome is not one of classes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,7 @@ class Request:
     pretrained: PretrainedReader | None = None
     by_name: bool = False  # the user asked for this kind, so it must serve or say why it cannot
     revised: Source | None = None  # as a reader has changed it, to stand in the new model
+    response: Response | None = None
 
     @property
     def is_plain(self) -> bool:

@@ -115,6 +115,11 @@ class Source(ABC):
         return self.follows_outline
 
     @property
+    def is_measured(self) -> bool:
+        """Whether its values mean the same in any image, so that two images' can be subtracted."""
+        return False
+
+    @property
     def head_sizes(self) -> tuple[int, ...] | None:
         """The counts of variables for the head to try, where its variables are each too weak for the usual ones."""
         return None
@@ -151,8 +156,9 @@ class Source(ABC):
 
 
 NO_ONNX = (
-    "Only a model of photographs that reads concepts alone, with timm backbones and a linear head, has an ONNX form: "
-    "train with --backbone convnext_tiny.fb_in22k, say. 'pellucid describe' shows any model whole."
+    "Only a model of photographs that tells classes by concepts alone, with timm backbones and a linear head, "
+    "has an ONNX form: train with --backbone convnext_tiny.fb_in22k, say. "
+    "'pellucid describe' shows any model whole."
 )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from pellucid.core.coding import column_slices
+from pellucid.core.decision import Rule
 from pellucid.core.explanation import Choice, ConceptReading, Evidence
 from pellucid.core.variables import Kind, Mark, Variable
 from pellucid.core.wording import amount
@@ -15,10 +16,10 @@ _MOST_GRADE_STEPS = 10
 
 
 class Explainer:
-    def __init__(self, variables: Sequence[Variable], head: Head, usual: np.ndarray, classes: Sequence[str]) -> None:
-        """`usual` is (column, class, 2): the 10th and 90th percentiles in training."""
+    def __init__(self, variables: Sequence[Variable], head: Head, usual: np.ndarray, rule: Rule) -> None:
+        """`usual` is (column, stratum, 2): the 10th and 90th percentiles in training."""
         self.head = head
-        self.classes = classes
+        self.rule = rule
         self._usual = usual
         self.owners = [variable for variable in variables for _ in range(variable.width)]
         self.columns = dict(zip((variable.name for variable in variables), column_slices(variables), strict=True))
@@ -36,12 +37,14 @@ class Explainer:
         else:
             entries = [(self.owners[step.column], step.effects, self.condition(step)) for step in steps]
             unasked = [item for item in self.listed if item.always_listed and all(item is not at[0] for at in entries)]
-            entries += [(variable, np.zeros(len(self.classes)), "") for variable in unasked]
+            entries += [(variable, np.zeros(len(self.rule.sides)), "") for variable in unasked]
         evidence = []
         for variable, effects, condition in entries:
             own = values[self.columns[variable.name]]
             value = _value(variable, own)
-            concept = self._reading(variable, value, own, probabilities) if variable.rated else None
+            concept = (
+                self._reading(variable, value, own, probabilities) if variable.rated and value is not None else None
+            )
             usual = self._ranges[variable.name]
             evidence.append(Evidence(variable, value, tuple(effects.tolist()), usual, condition, concept))
         return tuple(evidence)
@@ -49,7 +52,7 @@ class Explainer:
     def usual_ranges(self, variable: Variable) -> dict[str, tuple[float, float]]:
         if variable.kind is Kind.CATEGORY:
             return {}
-        ranges = zip(self.classes, self._usual[self.columns[variable.name].start].tolist(), strict=True)
+        ranges = zip(self.rule.strata, self._usual[self.columns[variable.name].start].tolist(), strict=True)
         return {name: (low, high) for name, (low, high) in ranges if not math.isnan(low)}
 
     def level_at(self, column: int) -> str:
@@ -69,18 +72,18 @@ class Explainer:
         return f"{side} {amount(step.cut, variable.unit)}"
 
     def _summed(self, steps: Sequence[Step]) -> dict[Variable, np.ndarray]:
-        totals = {variable.name: np.zeros(len(self.classes)) for variable in self.listed}
+        totals = {variable.name: np.zeros(len(self.rule.sides)) for variable in self.listed}
         for step in steps:
             totals[self.owners[step.column].name] += step.effects
         return dict(zip(self.listed, totals.values(), strict=True))
 
     def _reading(
-        self, variable: Variable, value: float | str | None, own: np.ndarray, probabilities: Mapping[str, float]
+        self, variable: Variable, value: float | str, own: np.ndarray, probabilities: Mapping[str, float]
     ) -> ConceptReading:
-        assert value is not None
         probability = probabilities.get(variable.name, float(own.max()))
         mark = probability >= 0.5 if variable.kind is Kind.YES_NO else value
-        return ConceptReading(mark, None if variable.kind is Kind.GRADE else probability, self._choices[variable.name])
+        chance = None if variable.kind is Kind.GRADE else probability
+        return ConceptReading(mark, chance, self._choices[variable.name], step=self.rule.step)
 
     def _choices_for(self, variable: Variable) -> Iterator[Choice]:
         for mark, own in _marks(variable) if isinstance(self.head, LinearHead) else ():

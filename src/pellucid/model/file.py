@@ -1,22 +1,26 @@
 """The model file."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
+import numpy as np
 
 from pellucid.anatomy.catalogue import ANATOMIES
-from pellucid.core.decision import DecisionRule
 from pellucid.core.errors import ModelFileError
 from pellucid.core.explanation import ModelCard
 from pellucid.evidence.domain import Domain
 from pellucid.evidence.outline_check import OutlineCheck
 from pellucid.evidence.registry import kind_named, kind_names
+from pellucid.model.changes import Change
 from pellucid.model.classifier import Classifier
 from pellucid.model.heads import HEADS
+from pellucid.model.images import ImageModel
 from pellucid.model.migrations import migrated
 from pellucid.model.provenance import Provenance
+from pellucid.model.record import Record
 from pellucid.model.stability import Stability
 from pellucid.networks.shipped import NETWORKS, Network
 from pellucid.outcomes.catalogue import OUTCOMES
@@ -25,27 +29,41 @@ from pellucid.writing.container import Stored, optional_part, packed, prefixed, 
 
 
 def model_bytes(classifier: Classifier, provenance: Provenance) -> bytes:
-    domain = classifier.domain
-    sources = [source.stored() for source in classifier.sources]
+    arrays = prefixed("head.", vars(classifier.head)) | {"usual": classifier.usual}
+    if classifier.intervals is not None:
+        arrays["intervals"] = classifier.intervals
+    images = []
+    sources: list[dict[str, Any]] = []
+    for at, image in enumerate(classifier.images):
+        domain = image.domain
+        anatomy = domain.anatomy
+        images.append(
+            {
+                "name": image.name,
+                "anatomy": {"name": anatomy.name, "network": anatomy.network, "edition": anatomy.edition},
+                "domain": {"matched": domain.matched, "modalities": domain.modalities, "network": domain.network},
+                "outline_check": image.outline_check,
+            }
+        )
+        if domain.novelty:
+            arrays |= prefixed(f"domain{at}.", vars(domain.novelty))
+        for source in (source.stored() for source in image.sources):
+            arrays |= prefixed(f"source{len(sources)}.", source.arrays)
+            sources.append({"kind": source.method, "image": at, "settings": source.settings})
     settings = {
-        "anatomy": {"name": domain.anatomy.name, "network": domain.anatomy.network, "edition": domain.anatomy.edition},
-        "domain": {"matched": domain.matched, "modalities": domain.modalities, "network": domain.network},
-        "outcome": classifier.outcome.name,
-        "sources": [{"kind": source.method, "settings": source.settings} for source in sources],
+        "images": images,
+        "sources": sources,
+        "changes": classifier.changes,
+        "outcome": {"name": classifier.rule.outcome, "settings": classifier.outcome},
         "head": next(name for name, kind in HEADS.items() if isinstance(classifier.head, kind)),
         "rule": classifier.rule,
         "rois": classifier.rois,
         "notes": classifier.notes,
         "stability": classifier.stability,
+        "record": classifier.record,
         "reviews_border": classifier.reviews_border,
-        "outline_check": classifier.outline_check,
         "trained": classifier.card.trained,
     }
-    arrays = prefixed("head.", vars(classifier.head)) | {"usual": classifier.usual}
-    if domain.novelty:
-        arrays |= prefixed("domain.", vars(domain.novelty))
-    for number, source in enumerate(sources):
-        arrays |= prefixed(f"source{number}.", source.arrays)
     return packed(Stored("classifier", msgspec.to_builtins(settings), arrays, msgspec.to_builtins(provenance)))
 
 
@@ -63,33 +81,48 @@ def read_model(path: Path) -> tuple[Classifier, Provenance]:
             Stored(entry["kind"], entry["settings"], under(f"source{number}.", arrays))
             for number, entry in enumerate(settings["sources"])
         ]
-        domain = _domain(stored, path)
-        _require("outcome", settings["outcome"], OUTCOMES, path)
+        domains = [_domain(image, under(f"domain{at}.", arrays), path) for at, image in enumerate(settings["images"])]
+        _require("outcome", settings["outcome"]["name"], OUTCOMES, path)
     for part in parts:
         _require("kind of evidence", part.method, kind_names(), path)
     # Loaded first, so that a fault of the install is never taken for damage to the file.
     kinds = [kind_named(part.method) for part in parts]
     with rebuilding(path):
+        images = tuple(
+            ImageModel(
+                image["name"],
+                domain,
+                tuple(
+                    kind.restore(part, domain.anatomy)
+                    for kind, part, entry in zip(kinds, parts, settings["sources"], strict=True)
+                    if entry["image"] == at
+                ),
+                msgspec.convert(image["outline_check"], OutlineCheck | None),
+            )
+            for at, (image, domain) in enumerate(zip(settings["images"], domains, strict=True))
+        )
+        outcome = OUTCOMES[settings["outcome"]["name"]]
         classifier = Classifier(
-            domain,
-            OUTCOMES[settings["outcome"]](),
-            tuple(kind.restore(part, domain.anatomy) for kind, part in zip(kinds, parts, strict=True)),
+            images,
+            msgspec.convert(settings["outcome"]["settings"], outcome),
             HEADS[settings["head"]](**under("head.", arrays)),
-            msgspec.convert(settings["rule"], DecisionRule),
+            msgspec.convert(settings["rule"], outcome.rule_type),
             arrays["usual"],
+            msgspec.convert(settings["changes"], tuple[Change, ...]),
             msgspec.convert(settings["rois"], tuple[tuple[str, str], ...]),
             tuple(settings["notes"]),
             msgspec.convert(settings["stability"], Stability | None),
             settings["reviews_border"],
             ModelCard(path.stem, "", settings["trained"], stored.provenance["options"].get("preset") == "paper"),
-            msgspec.convert(settings["outline_check"], OutlineCheck | None),
+            msgspec.convert(settings["record"], Record | None),
+            arrays.get("intervals"),
         )
         return classifier, msgspec.convert(stored.provenance, Provenance)
 
 
-def _domain(stored: Stored, path: Path) -> Domain:
-    anatomy = stored.settings["anatomy"]
-    domain = stored.settings["domain"]
+def _domain(image: Mapping[str, Any], novelty: Mapping[str, np.ndarray], path: Path) -> Domain:
+    anatomy = image["anatomy"]
+    domain = image["domain"]
     _require("anatomy", anatomy["name"], ANATOMIES, path)
     own, appearance = (msgspec.convert(part["network"], Network | None) for part in (anatomy, domain))
     for network in filter(None, (own, appearance)):
@@ -99,7 +132,7 @@ def _domain(stored: Stored, path: Path) -> Domain:
         domain["matched"],
         tuple(domain["modalities"]),
         appearance,
-        optional_part(Novelty, "domain.", stored.arrays),
+        optional_part(Novelty, "", novelty),
     )
 
 

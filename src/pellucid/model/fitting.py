@@ -13,10 +13,9 @@ from pellucid.validation.folds import Fold
 from pellucid.validation.scaling import Scaling
 
 COUNTS = (3, 5, 7, 10)
-_PENALTIES_PER_CASE = (0.1, 0.02)
 _LARGEST_PENALTIES = (np.inf, 16)  # a large cohort can bear sharper weights
 _PAPER_PENALTIES = (300.0, 30.0, 3.0)
-_TREE_DEPTHS = (1, 2, 3, 4)
+TREE_DEPTHS = (1, 2, 3, 4)
 _NEGLIGIBLE_LOSS = 0.002
 _RANKED_AT_ONCE = 32  # columns, as ranking takes several copies
 
@@ -53,7 +52,8 @@ class ValueTable:
         return replace(self, values=self.values[rows], ranked=self.ranked[rows], targets=self.targets[rows])
 
     def scaling(self) -> Scaling:
-        return Scaling.fit(self.values, np.array([owner.kind is Kind.QUANTITY for owner in self.owners]))
+        is_amount = np.array([owner.kind is Kind.QUANTITY for owner in self.owners])
+        return Scaling.fit(self.values, is_amount & self.outcome.may_log(self.values, self.targets))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ def sparse_heads(table: ValueTable, counts: Sequence[int] = COUNTS) -> list[Head
         penalty: forward_selection(
             standard, table.ranked, responses, penalty, counts[-1], priority, counted, table.first_from
         )
-        for penalty in np.minimum(np.multiply(_PENALTIES_PER_CASE, count), _LARGEST_PENALTIES).tolist()
+        for penalty in np.minimum(np.multiply(table.outcome.penalties, count), _LARGEST_PENALTIES).tolist()
     }
     return [
         _linear(table, standard, scaling, _first(order, size, counted, len(table.first_from)), penalty, True)
@@ -120,7 +120,7 @@ def tree_heads(table: ValueTable) -> list[Head]:
     values = _filled(table.values)
     leaf = max(1, len(table.targets) // 50)
     allowed = np.array([owner.priority > 0 for owner in table.owners])
-    for depth in _TREE_DEPTHS:
+    for depth in TREE_DEPTHS:
         tree, scores = table.outcome.fit_tree(values * allowed, table.targets, depth, leaf)
         children = np.column_stack([tree.children_left, tree.children_right])
         blanks = values.mean(axis=0)

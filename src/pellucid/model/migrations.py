@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pellucid.core.cases import ONLY_IMAGE
 from pellucid.networks.shipped import DERMOSCOPY_1, LUNGS_1
 from pellucid.writing.container import FORMAT_VERSION, Stored, prefixed, under
 
@@ -96,14 +97,19 @@ def _concepts(settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> 
 
 def _from_format_2(old: Stored) -> Stored:
     """It guessed the anatomy from each case, and kept nothing of its training images to hold new ones against."""
-    sources = [{**entry, "settings": _source(entry["settings"])} for entry in old.settings["sources"]]
-    settings: dict[str, Any] = {
-        **old.settings,
+    image: dict[str, Any] = {
+        "name": ONLY_IMAGE,
         "anatomy": _anatomy([entry["settings"] for entry in old.settings["sources"]]) | {"edition": 1},
         "domain": {"matched": False, "modalities": [], "network": None},
-        "outcome": "class",
-        "sources": sources,
         "outline_check": None,
+    }
+    settings: dict[str, Any] = {
+        **old.settings,
+        "images": [image],
+        "sources": [{**entry, "image": 0, "settings": _source(entry["settings"])} for entry in old.settings["sources"]],
+        "changes": [],
+        "outcome": {"name": "class", "settings": {"sensitivity": old.provenance["options"].get("sensitivity")}},
+        "record": None,
     }
     arrays = {
         re.sub(r"^(source\d+\.(?:cues\.)?)(\w+)", lambda found: found[1] + _ARRAYS.get(found[2], found[2]), name): array

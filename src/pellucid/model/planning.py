@@ -1,19 +1,34 @@
 """From the settings and the data to the sources that a model will learn from."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pellucid.core.errors import InputError, UsageError
 from pellucid.evidence.domain import Domain
 from pellucid.evidence.registry import Request, kind_named, kind_names
+from pellucid.model.image_learner import ImageLearner
 from pellucid.model.learner import ModelLearner
-from pellucid.outcomes.catalogue import outcome_of
+from pellucid.outcomes.outcome import Outcome
 from pellucid.settings.fields import changed_options
 from pellucid.validation.problems import blank_mask_problems, refuse
 
-_HEAD_OPTIONS = ("evidence", "anatomy", "covariates", "preset", "head", "seed", "positive", "sensitivity")
+_HEAD_OPTIONS = ("evidence", "anatomy", "covariates", "preset", "head", "seed", "outcome")
 
 
-def plan_model(request: Request, domain: Domain) -> ModelLearner:
+def plan_model(requests: Sequence[tuple[Request, Domain]], outcome: Outcome) -> ModelLearner:
+    """There is a request for each image of a case."""
+    first = requests[0][0]
+    images = tuple(_plan_image(request, domain) for request, domain in requests)
+    sources = [pair for image in images for pair in image.sources.items()]
+    used = {*_HEAD_OPTIONS, *outcome.options, *(name for _, learner in sources for name in learner.options)}
+    if unused := [option for option in changed_options(first.settings) if option.name not in used]:
+        data = "photographs" if first.on_photographs else "scans"
+        kinds = ", ".join(dict(sources))
+        raise UsageError(f"{unused[0].flag} has no use in a model of these {data} from {kinds}. Leave it out.")
+    return ModelLearner(images, first.settings, outcome)
+
+
+def _plan_image(request: Request, domain: Domain) -> ImageLearner:
     settings = request.settings
     if unknown := [name for name in settings.evidence if name not in kind_names()]:
         raise UsageError(f"--evidence is '{unknown[0]}'. Choose from: {', '.join(kind_names())}.")
@@ -33,10 +48,5 @@ def plan_model(request: Request, domain: Domain) -> ModelLearner:
             f"options need. Leave the options out to find patterns, add 'concept:NAME' columns{shipped}, or give "
             "--evidence contours to read them in grey."
         )
-    used = {*_HEAD_OPTIONS, *(name for learner in sources.values() for name in learner.options)}
-    if unused := [option for option in changed_options(settings) if option.name not in used]:
-        data = "photographs" if request.on_photographs else "scans"
-        raise UsageError(
-            f"{unused[0].flag} has no use in a model of these {data} from {', '.join(sources)}. Leave it out."
-        )
-    return ModelLearner(sources, settings, domain, outcome_of(settings), request.on_photographs)
+    (name,) = request.cohort.image_names
+    return ImageLearner(sources, domain, request.on_photographs, name, settings.preset == "paper")

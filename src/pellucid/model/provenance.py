@@ -14,11 +14,21 @@ PATH_OPTIONS = ("concepts_from", "word_vectors", "segmenter", "corrections")
 
 
 @dataclass(frozen=True)
+class LocalCalibration:
+    """What `calibrate` last did."""
+
+    case_count: int
+    with_slope: bool
+    prevalence: float | None
+
+
+@dataclass(frozen=True)
 class Provenance:
     version: str
     options: dict[str, Any]
     case_count: int
-    rosters: tuple[Roster, ...]  # its own training cases, then those of any reader that it borrowed
+    rosters: tuple[Roster, ...]  # its own training cases, then those of any borrowed reader and calibration
+    calibration: LocalCalibration | None = None
 
     @classmethod
     def of(

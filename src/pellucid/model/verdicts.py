@@ -79,7 +79,6 @@ def against_size(fitted: FittedHead, table: ValueTable, groups: np.ndarray) -> l
     if _clearly_better(model, alone[best]):
         return []
     return [
-        f"Size alone does as well as this model: on {len(groups)} cases, {lower_first(best)} has an "
-        f"{outcome.ranking_name} of {alone[best].value:.3f}, and the model's {model.value:.3f} is no better beyond "
-        "chance."
+        f"Size alone does as well as this model: on {len(groups)} cases, the {outcome.ranking_name} of "
+        f"{lower_first(best)} is {alone[best].value:.3f}, and the model's {model.value:.3f} is no better beyond chance."
     ]

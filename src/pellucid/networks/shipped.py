@@ -41,10 +41,11 @@ class Network:
 
 APPEARANCE_1 = Network("appearance-1", "0ca495e9d1e48eb1")
 DERMOSCOPY_1 = Network("dermoscopy-1", "a7396139b6e1ec15")
+DERMOSCOPY_2 = Network("dermoscopy-2", "f88ed5794cce4389")
 LUNGS_1 = Network("lungs-1", "373dccda26197fe5")
 LUNGS_2 = Network("lungs-2", "f80a93672a660723")
 NODULES_1 = Network("nodules-1", "24dd04f6e6b4a770")
-NETWORKS = [APPEARANCE_1, DERMOSCOPY_1, LUNGS_1, LUNGS_2, NODULES_1]
+NETWORKS = [APPEARANCE_1, DERMOSCOPY_1, DERMOSCOPY_2, LUNGS_1, LUNGS_2, NODULES_1]
 
 
 @cache

@@ -3,22 +3,25 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from pellucid.core.cases import Case, Cohort
 from pellucid.core.explanation import Explanation
 from pellucid.core.results import Estimate, Evaluation
 from pellucid.core.tables import Cell, Table
 from pellucid.core.wording import amount
+from pellucid.outcomes.evaluation import summarise
+from pellucid.outcomes.outcome import Outcome
 from pellucid.papers.baselines.vectors import VectorClassifier, held_bytes
+from pellucid.report.metric_titles import METRIC_TITLES
 from pellucid.runtime.runner import Runner
 from pellucid.validation.crossing import Predictor
 from pellucid.validation.intervals import difference
-from pellucid.validation.metrics import Predictions, statistics
-from pellucid.validation.summary import summarise
 
-_METRICS = ("auc", "balanced_accuracy", "accuracy", "sensitivity", "specificity")
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 _UNPAIRED = ("positive_predictive_value", "negative_predictive_value", "calibration_slope", "calibration_intercept")
-_FIGURES = (*_METRICS, *(f"{name}_difference" for name in _METRICS), *_UNPAIRED)
 _TIMED_CASES = 8
 
 
@@ -32,6 +35,12 @@ class Entry:
     predict_seconds: float
     size_bytes: int
     evaluation: Evaluation
+    about: str = ""  # what the model is
+
+    @property
+    def paired(self) -> list[str]:
+        """The figures that have a difference, with the main one first."""
+        return [name.removesuffix("_difference") for name in self.figures if name.endswith("_difference")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +52,16 @@ class Comparison:
 
     @property
     def table(self) -> Table:
+        ours = next(iter(self.entries.values()))
+        names = [*ours.paired, *(f"{name}_difference" for name in ours.paired)]
+        names += [name for name in _UNPAIRED if name in ours.figures]
         ends = {"": "value", "_low": "low", "_high": "high"}
         rows: list[tuple[Cell, ...]] = []
         for name, entry in self.entries.items():
-            figures = [getattr(entry.figures[figure], end) for figure in _FIGURES for end in ends.values()]
+            figures = [getattr(entry.figures[figure], end) for figure in names for end in ends.values()]
             costs = (entry.train_seconds, entry.predict_seconds, entry.size_bytes)
             rows.append((name, *figures, *costs, str(entry.black_box).lower()))
-        figure_names = (figure + end for figure in _FIGURES for end in ends)
+        figure_names = (figure + end for figure in names for end in ends)
         return Table(
             "Comparison",
             ("model", *figure_names, "train_seconds", "predict_seconds", "size_bytes", "black_box"),
@@ -58,7 +70,8 @@ class Comparison:
 
     @property
     def summary(self) -> Table:
-        shown = ("auc", "auc_difference", "balanced_accuracy", "balanced_accuracy_difference")
+        main = next(iter(self.entries.values())).paired[:2]
+        shown = [figure for name in main for figure in (name, f"{name}_difference")]
         rows = tuple(
             (
                 name,
@@ -73,10 +86,7 @@ class Comparison:
         columns = (
             "Model",
             "Black box",
-            "AUC",
-            "Difference",
-            "Balanced accuracy",
-            "Difference",
+            *(METRIC_TITLES.get(figure, "Difference") for figure in shown),
             "Training",
             "One case",
             "Size",
@@ -88,26 +98,37 @@ class Comparison:
         )
         return Table(self.title, columns, rows, note)
 
+    @property
+    def models(self) -> Table:
+        return Table(
+            "The models", ("Model", "What it is"), tuple((name, item.about) for name, item in self.entries.items())
+        )
+
+    def to_frame(self) -> "DataFrame":
+        return self.table.to_frame()
+
 
 def entry_for(
+    outcome: Outcome,
     cohort: Cohort,
     explanations: Sequence[Explanation],
     ours: Entry | None,
     by: Sequence[str],
     covariates: Sequence[str],
     costs: "Costs",
+    about: str,
 ) -> Entry:
     """The first entry is ours, and has no other to be set against."""
-    results = Predictions.of(explanations, cohort.targets)
-    evaluation = summarise(cohort, explanations, by if ours is None else (), covariates)
-    figures = dict(evaluation.metrics)
-    if ours is None:
-        figures |= {f"{name}_difference": Estimate(0.0, 0.0, 0.0) for name in _METRICS}
-    else:
-        own = statistics(results, cohort.groups)
-        other = statistics(Predictions.of(ours.evaluation.explanations, cohort.targets), cohort.groups)
-        figures |= {f"{name}_difference": difference(own[name], other[name]) for name in _METRICS}
-    return Entry(costs.black_box, figures, costs.train_seconds, costs.predict_seconds, costs.size_bytes, evaluation)
+    evaluation = summarise(outcome, cohort, explanations, by if ours is None else (), covariates)
+    own = outcome.statistics(cohort, explanations)
+    differences = dict.fromkeys(own, Estimate(0.0, 0.0, 0.0))
+    if ours is not None:
+        other = outcome.statistics(cohort, ours.evaluation.explanations)
+        differences = {name: difference(own[name], other[name]) for name in own}
+    figures = {**evaluation.metrics, **{f"{name}_difference": found for name, found in differences.items()}}
+    return Entry(
+        costs.black_box, figures, costs.train_seconds, costs.predict_seconds, costs.size_bytes, evaluation, about
+    )
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from pathlib import Path
 from pellucid.core.classes import joined
 from pellucid.core.errors import InputError
 from pellucid.core.limits import MOST_ROWS
+from pellucid.core.tables import Frame
 from pellucid.reading.delimited import DELIMITERS, checked_rows, read_lines, split_rows
 from pellucid.reading.paths import ends_with
 from pellucid.reading.refusals import decoding
@@ -41,8 +42,19 @@ class Cells:
         return [row[position] for _, row in self.rows]
 
 
-def read_cells(path: Path, is_header: HeaderTest, expected: str) -> Cells:
+def sheet_path(sheet: Path | Frame) -> Path:
+    """For messages. A DataFrame counts as a sheet in the working folder."""
+    return sheet if isinstance(sheet, Path) else Path("The DataFrame")
+
+
+def read_cells(sheet: Path | Frame, is_header: HeaderTest, expected: str) -> Cells:
     """The rows below the first one that passes `is_header`; `expected` says what that test looks for."""
+    path = sheet_path(sheet)
+    if isinstance(sheet, Frame):
+        rows = _frame_rows(sheet)
+        if not is_header(_tidy(rows[0])):
+            raise InputError(f"{path}: its columns are {', '.join(_tidy(rows[0]))}. {expected}")
+        return _below_header(rows, is_header, path)
     with decoding(path, "a sheet"):
         tables, code_page = _headed_tables(path, is_header)
         if code_page:
@@ -55,6 +67,13 @@ def read_cells(path: Path, is_header: HeaderTest, expected: str) -> Cells:
         if len(tables) > 1:
             raise InputError(f"{path}: {len(tables)} of its worksheets list cases. Keep one.")
         return _below_header(tables[0], is_header, path)
+
+
+def _frame_rows(frame: Frame) -> list[list[object]]:
+    """With its header, and with any named index as a column."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    table = frame.reset_index(named) if named else frame.reset_index(drop=True)
+    return [list(table.columns), *table.astype(object).where(table.notna(), "").to_numpy().tolist()]
 
 
 def has_header(path: Path, is_header: HeaderTest) -> bool:

@@ -1,5 +1,7 @@
 """Readers' corrections, as reports save them: an `id` column, and a `concept:NAME` column for each concept."""
 
+import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,12 +11,16 @@ from pellucid.core.classes import find_concept, find_name
 from pellucid.core.concepts import ConceptValue
 from pellucid.core.errors import InputError
 from pellucid.core.numbers import is_missing, small_number
+from pellucid.core.tables import Frame
 from pellucid.core.variables import Kind, Variable
-from pellucid.reading.cells import read_cells
+from pellucid.core.wording import mark_in_words
+from pellucid.reading.cells import read_cells, sheet_path
 from pellucid.reading.columns import CONCEPT, column_name
 from pellucid.reading.concept_columns import concept_column
 from pellucid.reading.images import require_file
 from pellucid.reading.paths import bare_name
+
+_COPY = re.compile(r"(.*-corrections)(?: ?\(|-)([0-9]+)\)?")
 
 
 @dataclass(frozen=True)
@@ -25,18 +31,31 @@ class Correction:
     where: str
 
 
-def correction_files(paths: Sequence[Path]) -> list[Path]:
-    files = []
+def correction_files(paths: Sequence[Path | Frame]) -> list[Path | Frame]:
+    files: list[Path | Frame] = []
     for path in paths:
+        if isinstance(path, Frame):
+            files.append(path)
+            continue
         require_file(path)
         if not (found := sorted(path.glob("*corrections*.csv")) if path.is_dir() else [path]):
             raise InputError(f"{path}: it holds no file named like '*corrections*.csv'. Name the file itself.")
-        files += found
+        files += _latest(found)
     return files
 
 
-def read_corrections(path: Path) -> Iterator[Correction]:
-    cells = read_cells(path, lambda row: "id" in map(column_name, row), "Give the CSV that a report saved.")
+def _latest(files: Sequence[Path]) -> list[Path]:
+    """A browser numbers each later copy of a case's file, and that holds all of the case's corrections."""
+    copies: dict[str, list[tuple[int, Path]]] = {}
+    for file in files:
+        match = _COPY.fullmatch(file.stem)
+        copies.setdefault(match[1] if match else file.stem, []).append((int(match[2]) if match else 0, file))
+    return [max(own)[1] for own in copies.values()]
+
+
+def read_corrections(sheet: Path | Frame) -> Iterator[Correction]:
+    path = sheet_path(sheet)
+    cells = read_cells(sheet, lambda row: "id" in map(column_name, row), "Give the CSV that a report saved.")
     names = [column_name(cell) for cell in cells.header]
     if not any(name.startswith(CONCEPT) for name in names):
         raise InputError(f"{path}: it has no 'concept:NAME' column. Give the CSV that a report saved.")
@@ -71,6 +90,13 @@ def with_corrections(cohort: Cohort, corrections: Sequence[Correction], concepts
         elif marks.setdefault(row, {}).setdefault(name, mark) != mark:
             raise InputError(f"{item.where}: another correction gives '{name}' of '{item.id}' another value. Keep one.")
     cases = (replace(case, concepts={**case.concepts, **marks.get(row, {})}) for row, case in enumerate(cohort.cases))
+    for row, own in marks.items():
+        for name, mark in own.items():
+            case = cohort.cases[row]
+            before = mark_in_words(case.concepts[name]) if name in case.concepts else "unrated"
+            logging.getLogger("pellucid").info(
+                f"Corrected '{name}' of '{case.id}' from {before} to {mark_in_words(mark)}."
+            )
     note = f"Took {sum(map(len, marks.values()))} correction(s) of {len(marks)} case(s)"
     note += f", and left out {held_out} of test rows." if held_out else "."
     return replace(cohort, cases=tuple(cases), notes=(*cohort.notes, note))

@@ -47,11 +47,11 @@ def _settled(name: str, texts: Sequence[str], codes: Codes) -> list[str]:
     for text in {text for text in texts if not is_missing(text)}:
         check_cell(f"'{name}' of a case", text)
     if holds_numbers(texts) and not has_pluses(texts):
-        return _numbers(name, texts, codes)
+        return settled_numbers(name, texts, codes)
     return _levels(name, texts, codes)
 
 
-def _numbers(name: str, texts: Sequence[str], codes: Codes) -> list[str]:
+def settled_numbers(name: str, texts: Sequence[str], codes: Codes) -> list[str]:
     values = column_numbers(name, texts)
     for code in likely_codes(values) if len(texts) >= _FEWEST_TO_JUDGE else ():
         if not codes.is_real(name, f"{code:.10g}"):

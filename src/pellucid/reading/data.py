@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pellucid.core.cases import Case, Cohort, Point
+from pellucid.core.cases import Case, Cohort, ImageFile, Point
 from pellucid.core.classes import folded
 from pellucid.core.codes import Codes
 from pellucid.core.errors import InputError, UsageError
+from pellucid.core.tables import Frame
+from pellucid.reading.cells import sheet_path
 from pellucid.reading.columns import require_no_columns
 from pellucid.reading.datasets.derm7pt import read_derm7pt
 from pellucid.reading.datasets.isic import read_isic
@@ -29,12 +31,14 @@ _PUBLIC_SETS = (read_union, read_derm7pt, read_ph2, read_mosmed, read_isic)
 _LONE_ROI = "--roi goes with one image and its --mask. For several, use a sheet with 'mask' and 'roi' columns."
 
 
-def read_data(path: Path, options: ReadOptions, labelled: bool = True) -> Cohort:
+def read_data(data: Path | Frame, options: ReadOptions, labelled: bool = True) -> Cohort:
     """`labelled` is for work that learns from the classes or scores against them."""
     if options.roi is not None:
         raise UsageError(_LONE_ROI)
-    require_file(path)
-    cohort = _listed(path, options, labelled)
+    path = sheet_path(data)
+    if isinstance(data, Path):
+        require_file(path)
+    cohort = _listed(data, options, labelled)
     if cohort is None:
         if not path.is_dir():
             raise InputError(f"{path}: it is not a label sheet. Give a CSV or xlsx sheet, or a folder of cases.")
@@ -48,15 +52,21 @@ def read_data(path: Path, options: ReadOptions, labelled: bool = True) -> Cohort
     return cohort
 
 
-def read_inputs(paths: Sequence[Path], options: ReadOptions) -> Cohort:
+def read_inputs(inputs: Sequence[Path | Frame], options: ReadOptions) -> Cohort:
     """Images, scans and DATA in any mixture. A missing image is left for its reader to refuse."""
+    paths = [item for item in inputs if isinstance(item, Path)]
     listed = {path: _listed(path, options, labelled=False) for path in paths}
     has_mask = options.mask is not None
     lone = [path for path in paths if listed[path] is None and (not path.is_dir() or is_one_scan(path, has_mask))]
     names = [bare_name(lone[0])] if len(lone) == 1 else default_ids([str(path) for path in lone])
     for path, name in zip(lone, names, strict=True):
         listed[path] = Cohort((Case.of_file(name, path.absolute()),))
-    parts = [listed[path] or read_folder(path, _named_classes(options), labelled=False) for path in paths]
+    parts = [
+        read_sheet(item, options.columns, labelled=False)
+        if isinstance(item, Frame)
+        else listed[item] or read_folder(item, _named_classes(options), labelled=False)
+        for item in inputs
+    ]
     merged = merge_cohorts(parts)
     if options.mask is not None:
         merged = _with_mask(merged, options.mask.absolute(), options.roi)
@@ -86,8 +96,10 @@ def _named_classes(options: ReadOptions) -> set[str]:
     return named | {folded(theirs) for theirs, ours in options.class_map.items() if folded(ours) in named}
 
 
-def _listed(path: Path, options: ReadOptions, labelled: bool) -> Cohort | None:
+def _listed(path: Path | Frame, options: ReadOptions, labelled: bool) -> Cohort | None:
     """The cohort of a sheet or a public data set."""
+    if isinstance(path, Frame):
+        return read_sheet(path, options.columns, labelled)
     if not path.is_dir():
         if not ends_with(path, SHEET_ENDINGS):
             return None
@@ -118,14 +130,11 @@ def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
     spellings = usual_spellings(filter(None, labels))
     patients = usual_spellings(case.patient for case in cohort.cases if case.patient)
     cases = [
-        case.changed(
+        replace(
+            case,
+            images={name: _as_asked(image, options) for name, image in case.images.items()},
             patient=case.patient and patients[folded(case.patient)],
             label=spellings[folded(label)] if label else None,
-            series=case.image.series or options.series,
-            spacing=case.image.spacing or options.spacing,
-            override_spacing=options.override_spacing,
-            intensity=options.intensity,
-            rois=options.rois,
         )
         for case, label in zip(cohort.cases, labels, strict=True)
     ]
@@ -139,4 +148,15 @@ def finished(cohort: Cohort, options: ReadOptions) -> Cohort:
     classes = sorted({case.label for case in cases if case.label}, key=natural_key)
     return replace(
         cohort, cases=tuple(cases), classes=tuple(classes), notes=notes, codes=Codes(options.missing, options.real)
+    )
+
+
+def _as_asked(image: ImageFile, options: ReadOptions) -> ImageFile:
+    return replace(
+        image,
+        series=image.series or options.series,
+        spacing=image.spacing or options.spacing,
+        override_spacing=options.override_spacing,
+        intensity=options.intensity,
+        rois=options.rois,
     )

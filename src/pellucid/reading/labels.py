@@ -8,16 +8,19 @@ from pathlib import Path
 from pellucid.core.cases import Cohort
 from pellucid.core.classes import folded, joined
 from pellucid.core.errors import InputError
-from pellucid.core.numbers import is_missing
+from pellucid.core.numbers import holds_numbers, is_missing
 from pellucid.reading.cell_values import DASHES, has_pluses
 from pellucid.reading.paths import IMAGE_ENDINGS
 
+_MOST_NUMBERED_CLASSES = 12
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 
 
 def check_labels(source: Path, cohort: Cohort, class_map: Mapping[str, str]) -> None:
     """Refuse a label that may mean 'not known', or that differs from another in punctuation alone."""
     counts = Counter(case.label for case in cohort.cases if case.label)
+    if len(counts) > _MOST_NUMBERED_CLASSES and holds_numbers(list(counts)):
+        return  # they are quantities, which their outcome checks
     explained = {folded(name) for name in class_map}
     meant = explained | {folded(name) for name in class_map.values()}
     has_plus = has_pluses(counts)

@@ -22,6 +22,7 @@ def merge_cohorts(parts: Sequence[Cohort]) -> Cohort:
         sheets=tuple(sheet for part in parts for sheet in part.sheets),
         scales=scales,
         codes=reduce(operator.or_, (part.codes for part in parts)),
+        image_names=tuple(dict.fromkeys(name for part in parts for name in part.image_names)),
     )
 
 

@@ -1,20 +1,34 @@
 """Label sheets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from pellucid.core.cases import Case, Cohort
+from pellucid.core.cases import ONLY_IMAGE, Case, Cohort, ImageFile
 from pellucid.core.classes import find_concept
 from pellucid.core.concepts import ConceptKind
 from pellucid.core.errors import InputError, UsageError
 from pellucid.core.numbers import is_missing
-from pellucid.reading.cells import Cells, has_header, read_cells
-from pellucid.reading.columns import CONCEPT, OUTLINE, ROLES, choices, chosen_positions, column_name, role_positions
+from pellucid.core.tables import Frame
+from pellucid.reading.cells import Cells, has_header, read_cells, sheet_path
+from pellucid.reading.columns import (
+    CONCEPT,
+    OF_AN_IMAGE,
+    OUTLINE,
+    ROLES,
+    SURVIVAL,
+    choices,
+    chosen_positions,
+    column_name,
+    image_of,
+    names_paths,
+    role_positions,
+)
 from pellucid.reading.concept_columns import concept_column
-from pellucid.reading.fields import read_field, whole_number
+from pellucid.reading.fields import check_cell, read_field, whole_number
 from pellucid.reading.lookalikes import Column, find_lookalike
 from pellucid.reading.naming import lesion_ids
 from pellucid.reading.paths import IMAGE_ENDINGS, PathFinder
@@ -23,18 +37,17 @@ _MOST_PROBLEMS_SHOWN = 50
 
 
 def lists_cases(path: Path, columns: Mapping[str, str]) -> bool:
-    wanted = choices(columns).get("path", "path")
-    return has_header(path, lambda row: wanted in map(column_name, row))
+    return has_header(path, partial(names_paths, chosen=choices(columns)))
 
 
-def read_sheet(path: Path, columns: Mapping[str, str], labelled: bool) -> Cohort:
+def read_sheet(sheet: Path | Frame, columns: Mapping[str, str], labelled: bool) -> Cohort:
     """`columns` maps Pellucid's names to the sheet's own. Splits and patients matter only to `labelled` work."""
     chosen = choices(columns)
-    wanted = chosen.get("path", "path")
+    path = sheet_path(sheet)
     cells = read_cells(
-        path,
-        lambda row: wanted in map(column_name, row),
-        f"It needs a column '{wanted}'; if yours has another name, give --column path=NAME.",
+        sheet,
+        partial(names_paths, chosen=chosen),
+        f"It needs a column '{chosen.get('path') or 'path'}'; if yours has another name, give --column path=NAME.",
     )
     positions = role_positions(cells.header, chosen, path)
     if not cells.rows:
@@ -45,16 +58,19 @@ def read_sheet(path: Path, columns: Mapping[str, str], labelled: bool) -> Cohort
     unsettled = [
         role
         for role in (("mask", "split", "patient") if labelled else ("mask",))
-        if role not in chosen and not (role in positions and any(cells.column(positions[role])))
+        if role not in chosen
+        and not any(name.partition(":")[0] == role and any(cells.column(at)) for name, at in positions.items())
     ]
     spare = _spare_columns(cells, positions)
     taken = {role: column for role in unsettled if (column := find_lookalike(role, spare, path))}
-    if "mask" not in positions | taken and "roi" not in chosen:
+    if not any(role.startswith("mask") for role in positions | taken) and "roi" not in chosen:
         positions.pop("roi", None)  # with no mask to choose from, it describes the case
     cases = _bare_cases(cells, positions, chosen)
     notes = tuple(f"Read the column '{column.name}' as the {role}." for role, column in taken.items())
     positions |= {role: column.position for role, column in taken.items()}
-    return _filled(Cohort(cases, notes=notes, sheets=(path,)), cells, positions, path, PathFinder(path.parent))
+    images = tuple(image_of(role) for role in positions if role.startswith("path:"))
+    cohort = Cohort(cases, notes=notes, sheets=(path,), image_names=images or (ONLY_IMAGE,))
+    return _filled(cohort, cells, positions, path, PathFinder(path.parent))
 
 
 def _spare_columns(cells: Cells, positions: Mapping[str, int]) -> list[Column]:
@@ -66,7 +82,9 @@ def _bare_cases(cells: Cells, positions: Mapping[str, int], chosen: Mapping[str,
     spare = {column_name(column.name): column.texts for column in _spare_columns(cells, positions) if column.name}
     # A column whose role the user has given to another keeps its values under another name.
     spare = {f"sheet's {name}" if name in chosen else name: texts for name, texts in spare.items()}
-    paths = cells.column(positions["path"])
+    spare |= {role: cells.column(positions[role]) for role in SURVIVAL if role in positions}
+    files = zip(*(cells.column(at) for role, at in positions.items() if role.partition(":")[0] == "path"), strict=True)
+    paths = [next((text for text in row if not is_missing(text)), row[0]) for row in files]
     rois = cells.column(positions["roi"]) if "roi" in positions else [""] * len(paths)
     lesions = [None if is_missing(roi) else whole_number(roi) for roi in rois]
     if "point" in positions:
@@ -101,7 +119,7 @@ def with_chosen_columns(
 
 def _filled(cohort: Cohort, cells: Cells, positions: Mapping[str, int], sheet: Path, finder: PathFinder) -> Cohort:
     """Give each case what its row says in these columns."""
-    roles = {role: at for role, at in positions.items() if role in ROLES}
+    roles = {role: at for role, at in positions.items() if role in ROLES and role not in OF_AN_IMAGE}
     if "split" in roles and all(map(is_missing, cells.column(roles["split"]))):
         del roles["split"]
     concepts = [
@@ -116,15 +134,14 @@ def _filled(cohort: Cohort, cells: Cells, positions: Mapping[str, int], sheet: P
         try:
             fields: dict[str, Any] = {role: read_field(role, row[at], finder) for role, at in roles.items()}
             fields["id"] = fields.get("id") or case.id
-            if fields.get("roi") and not fields.get("mask", case.mask):
-                raise InputError(f"the roi is '{fields['roi']}', and there is no mask to find it in. Give the mask.")
-            if point := fields.pop("point", None):
-                fields["mask"] = fields.get("mask") or point  # so a corrected mask can stand beside its point
             rated = {**case.concepts, **{column.name: column.read(row[at]) for column, at in concepts}}
             known = {name: value for name, value in rated.items() if value is not None}
-            files = {name: read_field("mask", row[at], finder) for name, at in outlined.items()}
-            fields["outlines"] = {**case.image.outlines, **{name: file for name, file in files.items() if file}}
-            cases.append(case.changed(concepts=known, **fields))
+            files: dict[str, Any] = {name: read_field("mask", row[at], finder) for name, at in outlined.items()}
+            images = _images(case.image, cohort.image_names, {role: row[at] for role, at in positions.items()}, finder)
+            if (first := cohort.image_names[0]) in images:
+                outlines = {**case.image.outlines, **{name: file for name, file in files.items() if file}}
+                images[first] = replace(images[first], outlines=outlines)
+            cases.append(replace(case, images=images, concepts=known, **fields))
         except (InputError, UsageError) as error:
             problems.append(f"{sheet}, row {line}: {error}")
     if len(problems) > _MOST_PROBLEMS_SHOWN:
@@ -134,3 +151,22 @@ def _filled(cohort: Cohort, cells: Cells, positions: Mapping[str, int], sheet: P
     names = (*cohort.concepts, *(column.name for column, _ in concepts))
     scales = {column.name: column.scale for column, _ in concepts if column.scale.kind is not ConceptKind.YES_NO}
     return replace(cohort, cases=tuple(cases), concepts=names, scales=scales)
+
+
+def _images(known: ImageFile, names: Sequence[str], row: Mapping[str, str], finder: PathFinder) -> dict[str, ImageFile]:
+    """`row` is by role. A role that names no image, such as a plain mask, is for every image."""
+    images = {}
+    for name in names:
+        texts = {role: text for role in OF_AN_IMAGE if (text := row.get(f"{role}:{name}", row.get(role))) is not None}
+        if len(names) > 1 and is_missing(texts["path"]):
+            check_cell("path", texts["path"])
+            continue
+        fields: dict[str, Any] = {role: read_field(role, text, finder) for role, text in texts.items()}
+        if fields.get("roi") and not fields.get("mask", known.mask):
+            raise InputError(f"the roi is '{fields['roi']}', and there is no mask to find it in. Give the mask.")
+        if point := fields.pop("point", None):
+            fields["mask"] = fields.get("mask") or point  # so a corrected mask can stand beside its point
+        images[name] = replace(known, **fields)
+    if not images:
+        raise InputError("every path is blank. Fill one in, or delete the row.")
+    return images

@@ -1,5 +1,6 @@
 """A case while it is being read. Its files are opened once, however many sources look at them."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +22,10 @@ _SHOWN_PERCENTILES = (0.5, 99.5)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
+Arrays = Mapping[str, np.ndarray]
+Store = Callable[[str, Callable[[], Arrays]], Arrays]
+
+
 class Subject(Memo):
     def __init__(self, case: Case, jobs: int = 1, device: str = "cpu", every_slice: bool = False) -> None:
         """`every_slice` asks for places in full, where a page would do with a sample of the slices."""
@@ -28,6 +33,7 @@ class Subject(Memo):
         self.jobs = jobs
         self.device = device
         self.every_slice = every_slice
+        self.store: Store | None = None  # set by whoever has a cache
         self.changed = False  # it no longer holds what its files do
 
     @property
@@ -56,6 +62,14 @@ class Subject(Memo):
         """Where the sheet says that a concept lies in the photograph."""
         column = find_concept(concept, list(self.case.image.outlines))
         return read_regions(self.case.image.outlines[column], self.photo).union if column else None
+
+    def stored(self, key: str, find: Callable[[], Arrays]) -> Arrays:
+        """For a region that is slow to find, and that a page needs again. `key` names all that it depends on."""
+        return self.store(key, find) if self.store else find()
+
+    def only(self, name: str) -> "Subject":
+        """One of the case's images. All else here reads the first."""
+        return self if len(self.case.images) == 1 else self.once(_only, name)
 
     def as_scan(self, volume: Volume, masks: dict[str, np.ndarray] | None) -> "Subject":
         """The same case with a changed scan, for a test of steadiness."""
@@ -87,6 +101,10 @@ def knows_outline(case: Case, concept: str) -> bool:
     """A blank outline is unknown, unless the concept is absent."""
     absent = case.concepts.get(find_concept(concept, list(case.concepts)) or "") is False
     return absent or find_concept(concept, list(case.image.outlines)) is not None
+
+
+def _only(subject: Subject, name: str) -> Subject:
+    return Subject(subject.case.only(name), subject.jobs, subject.device, subject.every_slice)
 
 
 def _image(subject: Subject) -> Volume | Photo:

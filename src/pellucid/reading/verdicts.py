@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pellucid.core.errors import InputError
-from pellucid.reading.cells import read_cells
+from pellucid.core.tables import Frame
+from pellucid.reading.cells import read_cells, sheet_path
 from pellucid.reading.columns import column_name
 from pellucid.reading.images import require_file
 
@@ -20,10 +21,12 @@ class Verdict:
     where: str
 
 
-def read_verdicts(path: Path) -> list[Verdict]:
-    require_file(path)
+def read_verdicts(sheet: Path | Frame) -> list[Verdict]:
+    path = sheet_path(sheet)
+    if isinstance(sheet, Path):
+        require_file(path)
     expected = "Give the CSV that an atlas saved, with the columns pattern, name and keep."
-    cells = read_cells(path, lambda row: "pattern" in map(column_name, row), expected)
+    cells = read_cells(sheet, lambda row: "pattern" in map(column_name, row), expected)
     names = [column_name(cell) for cell in cells.header]
     if not {"name", "keep"} & set(names):
         raise InputError(f"{path}: it has neither a 'name' nor a 'keep' column. {expected}")

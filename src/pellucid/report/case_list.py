@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from pellucid.core.cases import Case
 from pellucid.core.explanation import Explanation
 from pellucid.core.tables import Cell
 from pellucid.report.case_page import Listing
@@ -24,13 +25,9 @@ class CaseList:
     rows: tuple[CaseRow, ...]
 
 
-def worst_first(explanations: Sequence[Explanation], labels: Sequence[str | None]) -> list[int]:
-    """The errors, most confident first, then the rest from least sure."""
-
-    def badness(row: int) -> tuple[bool, float]:
-        return explanations[row].prediction == labels[row], explanations[row].probabilities[labels[row] or ""]
-
-    return sorted(range(len(labels)), key=badness)
+def worst_first(explanations: Sequence[Explanation], cases: Sequence[Case]) -> list[int]:
+    errors = [said.rule.error(said.class_scores, case) for said, case in zip(explanations, cases, strict=True)]
+    return sorted(range(len(cases)), key=lambda row: -errors[row])
 
 
 def listings(pages: Mapping[int, str], labels: Sequence[str | None], list_page: str) -> dict[int, Listing]:
@@ -42,36 +39,42 @@ def listings(pages: Mapping[int, str], labels: Sequence[str | None], list_page: 
 def case_list(
     title: str,
     explanations: Sequence[Explanation],
-    labels: Sequence[str | None],
+    cases: Sequence[Case],
     order: Sequence[int],
     pages: Mapping[int, str],
     subgroups: Mapping[str, Sequence[str]],
 ) -> CaseList:
     """`subgroups` holds, under a column's name, each row's group."""
     rule = explanations[0].rule
-    facts: dict[str, Sequence[str]] = {"Decision": [said.prediction for said in explanations]}
-    if any(labels):
-        results = [
-            "" if label not in rule.classes else "right" if label == said.prediction else "wrong"
-            for said, label in zip(explanations, labels, strict=True)
-        ]
-        facts = {"True class": [label or "" for label in labels], **facts, "Result": results}
-    facts["Review"] = ["needed" if said.review else "not needed" for said in explanations]
-    groups = {f"Subgroup: {column}": names for column, names in subgroups.items()}
-    filters = {name: sorted(set(values) - {""}) for name, values in (facts | groups).items()}
-    spoken_for = rule.classes[bool(rule.positive) :]
+    decisions = {"Decision": [said.headline for said in explanations]} if rule.classes else {}
+    truth = "True class" if rule.outcome == "class" else "Truth"
+    truths = {}
+    results = {}
+    if any(case.label_in_words for case in cases):
+        truths = {truth: [case.label_in_words or "" for case in cases]}
+        words = [said.rule.result(said.class_scores, case) for said, case in zip(explanations, cases, strict=True)]
+        results = {"Result": words} if any(words) else {}
+    facts = truths | decisions | results
+    choices = facts | {"Review": ["needed" if said.review else "not needed" for said in explanations]}
+    if truths:
+        choices[truth] = [case.label or "" for case in cases]  # a number's stratum
+    choices |= {f"Subgroup: {column}": list(names) for column, names in subgroups.items()}
+    filters = {name: sorted(set(values) - {""}) for name, values in choices.items()}
+    first = bool(rule.positive)  # of two probabilities, one says all
     rows = []
     for row in order:
         said = explanations[row]
-        words = [values[row] for name, values in facts.items() if name != "Review"]
-        cells: tuple[Cell, ...] = (said.id, *words, *(said.probabilities[name] for name in spoken_for), _why(said))
-        keys = (filters[name].index(values[row]) if values[row] else -1 for name, values in (facts | groups).items())
+        figures = list(said.rule.figures(said.class_scores).values())[first:]
+        cells: tuple[Cell, ...] = (said.id, *(values[row] for values in facts.values()), *figures, _why(said))
+        keys = (filters[name].index(values[row]) if values[row] else -1 for name, values in choices.items())
         rows.append(CaseRow(cells, tuple(keys), pages.get(row)))
-    columns = ("Case", *list(facts)[:-1], *(f"Probability of {name}" for name in spoken_for), "Review")
+    columns = ("Case", *facts, *list(rule.figures(explanations[0].class_scores))[first:], "Review")
     return CaseList(title, columns, filters, tuple(rows))
 
 
 def _why(said: Explanation) -> str:
     if said.unfamiliar:
         return "unfamiliar"
-    return "hangs on the outline" if said.unsteady else "near the threshold" if said.review else ""
+    if said.unsteady:
+        return "hangs on the outline"
+    return "" if not said.review else "near the threshold" if said.rule.classes else "beyond the values learnt"

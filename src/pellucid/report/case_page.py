@@ -5,6 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
+from pellucid.core.cases import ONLY_IMAGE
+from pellucid.core.corrections import choices_of
 from pellucid.core.explanation import Choice, Evidence, Explanation
 from pellucid.core.tables import Table
 from pellucid.core.wording import mark_in_words
@@ -27,37 +31,41 @@ class Listing:
     next: str | None
 
 
+@dataclass(frozen=True)
+class Similar:
+    table: Table
+    pictures: Sequence[str]  # a data address for each row
+
+
 def case_page(
     explanation: Explanation,
     listing: Listing | None = None,
-    similar: Table | None = None,
+    similar: Similar | None = None,
     examples: Mapping[str, Sequence[Example]] | None = None,
 ) -> str:
     """The page holds the model's own decision, and applies a reader's corrections to it as it opens."""
     own = explanation.uncorrected or explanation
     parts = own.contributions
-    picture = own.picture
     is_path = any(item.condition for item in own.evidence)
     order = sorted(range(len(parts)), key=lambda at: 0 if is_path else -abs(parts[at].contribution))
     shown = [at for place, at in enumerate(order) if place < _MOST_ROWS or parts[at].evidence.variable.always_listed]
-    choices = [_choices(item) for item in explanation.evidence]
+    choices = [_choices(*pair) for pair in zip(own.evidence, explanation.evidence, strict=True)]
     marks = {
         at: [choice.mark for choice in choices[at]].index(item.concept.mark)
         for at, item in enumerate(explanation.evidence)
         if item.concept and item.concept.corrected
     }
     identity = repr((own.id, own.model.fingerprint, [(item.name, item.effects) for item in own.evidence], marks))
-    places = places_data([own.evidence[at] for at in shown], picture) if picture else []
     data = {
         "id": own.id,
         "key": hashlib.sha256(identity.encode()).hexdigest()[:24],
-        "classes": own.rule.classes,
-        "threshold": own.rule.threshold,
-        "logPriors": own.rule.log_priors,
+        "rule": {
+            **msgspec.to_builtins(own.rule),
+            **{name: getattr(own.rule, name) for name in ("outcome", "sides", "strata", "step", "decimals")},
+        },
         "baselines": own.class_baselines,
         "evidence": [_evidence_data(*pair) for pair in zip(own.evidence, choices, strict=True)],
-        "places": dict(zip(shown, places, strict=False)),
-        "picture": picture and picture_data(picture),
+        "images": [_image_data(own.in_image(name), name, shown) for name in own.pictures],
     }
     return render(
         "case.html",
@@ -82,15 +90,25 @@ def case_page(
     )
 
 
-def _choices(item: Evidence) -> list[Choice]:
+def _image_data(explanation: Explanation, name: str, shown: Sequence[int]) -> dict[str, Any]:
+    picture = explanation.pictures[name]
+    places = places_data([explanation.evidence[at] for at in shown], picture)
+    for at, place in zip(shown, places, strict=True):
+        if (images := explanation.evidence[at].variable.images) and name not in images:
+            place["caption"] = f"It is read in '{images[0]}', and not here."
+    return {
+        "name": "" if name == ONLY_IMAGE else name,
+        "picture": picture_data(picture),
+        "places": dict(zip(shown, places, strict=True)),
+    }
+
+
+def _choices(own: Evidence, marked: Evidence) -> list[Choice]:
     """With a reader's own grade, where that lies between the steps."""
-    if item.concept is None:
-        return []
-    choices = list(item.concept.choices)
-    mark = item.concept.mark
-    if item.concept.corrected and all(choice.mark != mark for choice in choices):
-        assert item.value is not None
-        choices.append(Choice(mark, item.value, item.effects))
+    choices = choices_of(own)
+    if marked.concept and marked.concept.corrected and all(item.mark != marked.concept.mark for item in choices):
+        assert marked.value is not None
+        choices.append(Choice(marked.concept.mark, marked.value, marked.effects))
     return choices
 
 

@@ -4,15 +4,16 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from pellucid.core.cases import Failure
+from pellucid.core.cases import ONLY_IMAGE, Failure
 from pellucid.core.corrections import smallest_flip
+from pellucid.core.decision import Rule
 from pellucid.core.drawings import Drawing
-from pellucid.core.explanation import Contribution, Explanation
+from pellucid.core.explanation import Contribution, Explanation, Margin
 from pellucid.core.places import Heatmap, Picture
 from pellucid.core.tables import Cell, Table
 from pellucid.core.variables import Kind
@@ -24,20 +25,19 @@ _FIGURE = re.compile(rf"{_RANGE}( \({_RANGE}\))?")
 
 
 def explanation_data(explanation: Explanation) -> dict[str, Any]:
-    favoured, rival = (explanation.rule.classes[at] for at in explanation.contrast)
+    favoured, rival = (explanation.rule.sides[at] for at in explanation.contrast)
     shares = paper_shares(explanation)
     data = {
         "id": explanation.id,
-        "prediction": explanation.prediction,
-        "probability": explanation.probability,
-        "probabilities": explanation.probabilities,
+        "outcome": explanation.rule.outcome,
+        **_answer_data(explanation),
         "score": explanation.score,
         "score_for": favoured,
         "score_against": rival,
         "threshold": explanation.threshold,
         "baseline": explanation.baseline,
         "contributions": [
-            _contribution_data(*pair, explanation.picture)
+            _contribution_data(*pair, explanation.pictures)
             for pair in zip(explanation.contributions, shares, strict=True)
         ],
         "review": explanation.review,
@@ -46,6 +46,8 @@ def explanation_data(explanation: Explanation) -> dict[str, Any]:
         "text": paragraph(explanation),
         "model": str(explanation.model),
     }
+    if explanation.rivals:
+        data["why_not"] = {name: _margin_data(explanation.why_not(name)) for name in explanation.rivals}
     if any(item.concept for item in explanation.evidence):
         data["smallest_flip"] = smallest_flip(explanation)
     if own := explanation.uncorrected:
@@ -53,12 +55,25 @@ def explanation_data(explanation: Explanation) -> dict[str, Any]:
     return data
 
 
-def _contribution_data(part: Contribution, share: float, picture: Picture | None) -> dict[str, Any]:
+def _answer_data(explanation: Explanation) -> dict[str, Any]:
+    if not (chances := explanation.probabilities):
+        return explanation.answer
+    return {"prediction": explanation.prediction, "probability": explanation.probability, "probabilities": chances}
+
+
+def _margin_data(margin: Margin) -> dict[str, Any]:
+    parts = [{"name": part.name, "contribution": part.contribution} for part in margin.contributions]
+    return {"score": margin.score, "threshold": margin.threshold, "baseline": margin.baseline, "contributions": parts}
+
+
+def _contribution_data(part: Contribution, share: float, pictures: Mapping[str, Picture]) -> dict[str, Any]:
     item = part.evidence
+    picture = pictures.get((ONLY_IMAGE, *item.variable.images)[-1])
     data: dict[str, Any] = {"name": part.name, "kind": item.variable.source, "value": part.value}
     data["contribution"] = part.contribution
     words = {"meaning": item.meaning, "unit": item.unit, "region": item.variable.region, "condition": item.condition}
     data |= {key: text for key, text in words.items() if text}
+    data |= {"images": list(item.variable.images)} if item.variable.images else {}
     data["usual"] = {name: list(ends) for name, ends in item.usual.items()}
     if item.concept:
         data |= {"corrected": item.concept.corrected, "reliability": item.variable.reliability, "percentage": share}
@@ -101,22 +116,17 @@ def to_json(data: Any) -> str:
 
 
 def prediction_table(
-    results: Iterable[Explanation | Failure], classes: Sequence[str], labels: Sequence[str | None] = ()
+    results: Sequence[Explanation | Failure], rule: Rule, labels: Sequence[Mapping[str, Cell]] = ()
 ) -> Table:
-    rows: list[tuple[Cell, ...]] = []
-    for result in results:
+    blank = dict.fromkeys(rule.answer(np.zeros(len(rule.sides))))
+    records: list[dict[str, Cell]] = []
+    for result, label in zip(results, labels or [{}] * len(results), strict=True):
         if isinstance(result, Failure):
-            rows.append((result.id, None, *[None] * len(classes), "true", result.reason))
+            records.append({"id": result.id, **blank, "review": True, "note": result.reason, **label})
         else:
             note = " ".join((*result.review_reasons, *result.notes))
-            review = str(result.review).lower()
-            rows.append((result.id, result.prediction, *result.probabilities.values(), review, note))
-    columns = ("id", "prediction", *(f"p_{name}" for name in classes), "review", "note")
-    if labels:
-        return Table(
-            "Predictions", (*columns, "label"), tuple((*row, label) for row, label in zip(rows, labels, strict=True))
-        )
-    return Table("Predictions", columns, tuple(rows))
+            records.append({"id": result.id, **result.answer, "review": result.review, "note": note, **label})
+    return Table.of("Predictions", records)
 
 
 def _line(cells: Iterable[Cell]) -> str:
@@ -140,5 +150,7 @@ def number_lines(ids: Sequence[str], columns: Sequence[str], values: np.ndarray,
 
 def _inert(cell: Cell) -> Cell:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(cell, bool):
+        return str(cell).lower()
     is_formula = isinstance(cell, str) and len(cell) > 1 and cell.lstrip()[:1] in tuple("=+-@")
     return f"'{cell}" if is_formula and not _FIGURE.fullmatch(str(cell)) else cell

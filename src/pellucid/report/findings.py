@@ -27,7 +27,6 @@ def findings_page(case: Findings) -> str:
     assert case.picture is not None
     data = {
         "evidence": [{"name": item.variable.title, "scored": item.concept and item.call} for item in case.evidence],
-        "places": places_data(case.evidence, case.picture),
-        "picture": picture_data(case.picture),
+        "images": [{"places": places_data(case.evidence, case.picture), "picture": picture_data(case.picture)}],
     }
     return render("findings.html", title=f"Findings of case {case.id}", case=case, words=narrative, data=data)

@@ -9,13 +9,14 @@ import numpy as np
 _BUDGET_BYTES = 4_200_000
 _LOSSLESS_PIXELS = 1_500_000
 _LONGEST_SIDE = 1024
+LONGEST_DETAIL = 4096
 # Tried in turn: a frame's share of its own size, and JPEG's quality.
 _SQUEEZES = ((1, 92), (1, 82), (1, 70), (0.8, 70), (0.65, 70), (0.5, 65), (0.35, 60), (0.25, 50))
 
 
-def address_of(pixels: np.ndarray, zoom: float = 1, quality: int | None = None) -> str:
+def address_of(pixels: np.ndarray, zoom: float = 1, quality: int | None = None, longest: int = _LONGEST_SIDE) -> str:
     """Lossless without a quality."""
-    if (zoom := min(zoom, _LONGEST_SIDE / max(pixels.shape[:2]))) < 1:
+    if (zoom := min(zoom, longest / max(pixels.shape[:2]))) < 1:
         size = [max(1, round(side * zoom)) for side in pixels.shape[1::-1]]
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
     kind, options = ("png", []) if quality is None else ("jpeg", [cv2.IMWRITE_JPEG_QUALITY, quality])

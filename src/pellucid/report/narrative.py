@@ -7,23 +7,17 @@ from scipy.special import softmax
 
 from pellucid.core.decision import DecisionRule
 from pellucid.core.explanation import NOT_RULED_OUT, Contribution, Evidence, Explanation
+from pellucid.core.scale_rules import GradeRule
 from pellucid.core.variables import Kind
-from pellucid.core.wording import amount, lower_first, mark_in_words, span
+from pellucid.core.wording import amount, lower_first, mark_in_words, percent, span
 
-_WORTH_A_MENTION = 0.05
+_WORTH_A_MENTION = 0.05  # of the rule's step
 _MOST_MENTIONED = 3
 _FEWEST_FOR_A_PERCENT = 20
 
 
-def percent(probability: float) -> str:
-    """Never 0% or 100%, which no model can know."""
-    return (
-        "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{int(probability * 100 + 0.5)}%"
-    )
-
-
 def _towards_prediction(explanation: Explanation) -> int:
-    return 1 if explanation.rule.classes[explanation.contrast[0]] == explanation.prediction else -1
+    return -1 if explanation.rule.sides[explanation.contrast[1]] == explanation.prediction else 1
 
 
 def paper_shares(explanation: Explanation) -> list[float]:
@@ -51,32 +45,20 @@ def usual_in_words(item: Evidence, name: str) -> str:
     return (item.variable.zero_means if high == 0 else "") or span(low, high, item.unit)
 
 
-def chances_in_words(explanation: Explanation) -> str:
-    """Always of the same class, or of all in the same order, whichever is decided."""
-    chances = explanation.probabilities
-    positive = explanation.rule.positive
-    if positive:
-        return f"probability of {positive} {percent(chances[positive])}"
-    return ", ".join(f"{name} {percent(chance)}" for name, chance in chances.items())
-
-
 def decision_in_words(explanation: Explanation) -> str:
-    return f"{explanation.prediction} ({chances_in_words(explanation)})"
-
-
-def rule_in_words(rule: DecisionRule) -> str:
-    """With the classes that the model knows, since it puts anything else among them too."""
-    known = f"The model knows only {', '.join(rule.classes[:-1])} and {rule.classes[-1]}"
-    if not rule.positive:
-        return f"{known}, and allows for how rare each was in training." if rule.log_priors else f"{known}."
-    return (
-        f"{known}. It calls {rule.positive} from a probability of {percent(softmax(np.array([0, rule.threshold]))[1])}."
-    )
+    return f"{explanation.headline} ({explanation.rule.details(explanation.class_scores)})"
 
 
 def reliability_in_words(item: Evidence) -> str:
-    is_unread = not item.variable.priority and not any(item.effects)
-    return record_in_words(item) + (" That is too poor, so it is given no weight." if is_unread else "")
+    if not is_weightless(item):
+        return record_in_words(item)
+    why = "The model gives it no weight" if item.variable.priority else "That is too poor, so it is given no weight"
+    return f"{record_in_words(item)} {why}, and a correction cannot change the answer."
+
+
+def is_weightless(item: Evidence) -> bool:
+    choices = item.concept.choices if item.concept else ()
+    return not any(item.effects) and not any(any(choice.effects) for choice in choices)
 
 
 def record_in_words(item: Evidence) -> str:
@@ -114,12 +96,16 @@ def runs_in_words(numbers: Sequence[int]) -> str:
 
 def paragraph(explanation: Explanation) -> str:
     own = explanation.uncorrected or explanation
-    sentences = [f"The model decides {decision_in_words(own)}."]
+    verb = "decide" if isinstance(own.rule, DecisionRule) else "estimate"
+    sentences = [f"The model {verb}s {decision_in_words(own)}."]
     if explanation.unfamiliar:
-        sentences = [f"The model would decide {own.prediction}, but this case is outside what it knows."]
+        sentences = [f"The model would {verb} {own.headline}, but this case is outside what it knows."]
     if explanation.uncorrected:
         sentences.append(f"With the reader's corrections, the decision is {decision_in_words(explanation)}.")
-    if not explanation.unfamiliar and explanation.probability < max(explanation.probabilities.values()):
+    is_less_likely = (explanation.probability or 0) < max(explanation.probabilities.values(), default=0)
+    if is_less_likely and not explanation.unfamiliar and isinstance(own.rule, GradeRule):
+        sentences.append("Another grade is likelier, but the thresholds give each grade as often as it occurs.")
+    elif is_less_likely and not explanation.unfamiliar:
         sentences.append(
             f"Another class is likelier, but the threshold is set to miss fewer cases of {explanation.prediction}."
         )
@@ -128,7 +114,9 @@ def paragraph(explanation: Explanation) -> str:
         steps = (f"{lower_first(item.variable.title)} is {item.condition}" for item in path)
         return " ".join([*sentences, f"The tree's path: {'; then '.join(steps)}."])
     measured = _weightiest([part for part in parts if not part.evidence.is_yes_no and part.contribution])
-    mentioned = [part for part in measured[1:_MOST_MENTIONED] if abs(part.contribution) >= 2 * _WORTH_A_MENTION]
+    mentioned = [
+        part for part in measured[1:_MOST_MENTIONED] if abs(part.contribution) >= 2 * _WORTH_A_MENTION * own.rule.step
+    ]
     marked = [part for part in measured[1:] if part.evidence.concept and part.evidence.concept.corrected]
     sentences += [
         _value_sentence(explanation, part)
@@ -136,6 +124,10 @@ def paragraph(explanation: Explanation) -> str:
     ]
     if yes_no := [part for part in parts if part.evidence.is_yes_no]:
         sentences += _concept_sentences(explanation, yes_no)
+    if idle := [
+        item.name for item in explanation.evidence if item.concept and item.concept.corrected and is_weightless(item)
+    ]:
+        sentences.append(f"The model gives no weight to {_listed(idle)}, so marking that changes nothing.")
     return " ".join(sentences)
 
 
@@ -144,7 +136,7 @@ def _weightiest(parts: Sequence[Contribution]) -> list[Contribution]:
 
 
 def _favoured(explanation: Explanation, part: Contribution) -> str:
-    return explanation.rule.classes[explanation.contrast[part.contribution < 0]]
+    return explanation.rule.sides[explanation.contrast[part.contribution < 0]]
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -170,7 +162,7 @@ def _concept_sentences(explanation: Explanation, parts: Sequence[Contribution]) 
         assert reading is not None and reading.probability is not None
         name = part.name + (" (marked by the reader)" if reading.corrected else "")
         if reading.present:
-            weighty = abs(part.contribution) >= _WORTH_A_MENTION
+            weighty = abs(part.contribution) >= _WORTH_A_MENTION * explanation.rule.step
             bearing = f"in favour of {_favoured(explanation, part)}" if weighty else "with little weight either way"
             groups.setdefault(bearing, []).append(name)
         elif part.evidence.call == NOT_RULED_OUT:

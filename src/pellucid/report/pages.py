@@ -11,8 +11,7 @@ from pellucid.core.explanation import ModelCard
 from pellucid.core.results import Finding
 from pellucid.core.tables import Table
 from pellucid.core.version import __version__
-from pellucid.core.wording import amount, span
-from pellucid.report.narrative import percent
+from pellucid.core.wording import amount, percent, span
 
 
 @cache

@@ -9,7 +9,7 @@ import numpy as np
 from pellucid.core.drawings import Drawing
 from pellucid.core.explanation import NOT_RULED_OUT, Evidence
 from pellucid.core.places import Heatmap, Picture
-from pellucid.report.frames import address_of, frame_addresses
+from pellucid.report.frames import LONGEST_DETAIL, address_of, frame_addresses
 from pellucid.report.marks import UNITS, layer_of, map_outlines, path_of, shadow_of
 from pellucid.report.narrative import runs_in_words
 
@@ -20,12 +20,16 @@ _CLEAR_MAP = "The solid line holds where the model finds this most, and the dott
 _FAINT_MAP = "No place shows this clearly. The dotted line holds a trace of it."
 _BLANK_MAP = "No one place shows this, so nothing is drawn."
 _SMALL_FRAME = 200
+_THUMBNAIL = 320
 _LUNG_BELOW_HU = -500
 _LEAST_LUNG_SHARE = 0.1
 
 
 def picture_data(picture: Picture) -> dict[str, Any]:
-    frames, loss = frame_addresses(picture.frames)
+    if picture.detail is None:
+        frames, loss = frame_addresses(picture.frames)
+    else:
+        frames, loss = {0: address_of(picture.detail, quality=88, longest=LONGEST_DETAIL)}, ""
     height, width = next(iter(picture.frames.values())).shape[:2]
     left, top = picture.origin
     down, across = picture.pixel_mm or (1, 1)
@@ -80,12 +84,36 @@ def _drawing_data(drawing: Drawing, picture: Picture, budget: int) -> dict[str, 
     return {
         "layers": layers,
         "shares": drawing.slice_shares.round(5).tolist(),
+        "lengths": {at: [_length(ends, picture) for ends in found] for at, found in drawing.calipers.items()},
         "caption": drawing.caption,
         "shadow": shadow_of(drawing) if picture.depth > 1 else "",
         "missing": f"It is also in slices {runs_in_words(missing)}, where this page does not draw it."
         if missing
         else "",
     }
+
+
+def _length(ends: np.ndarray, picture: Picture) -> dict[str, Any]:
+    """A caliper's, with its two ends."""
+    length = np.linalg.norm((ends[1] - ends[0])[::-1] * (picture.pixel_mm or 1))
+    return {
+        "ends": ((ends + 0.5) * UNITS).round().tolist(),
+        "text": f"{length:.1f} {'mm' if picture.pixel_mm else 'px'}",
+    }
+
+
+def thumbnail(picture: Picture | None) -> str:
+    """The middle of the region, as a data address."""
+    if picture is None:
+        return ""
+    numbers = sorted(picture.region.keys() & picture.frames.keys() or picture.frames)
+    frame = picture.frames[numbers[len(numbers) // 2]]
+    if picture.focus:
+        left, top, right, bottom = np.maximum(np.subtract(picture.focus, picture.origin * 2), 0).round().astype(int)
+        frame = frame[top:bottom, left:right]
+    if picture.hounsfield is not None:
+        frame = np.interp(picture.hounsfield[frame], WINDOWS[_windows(picture)["window"]], (0, 255)).astype(np.uint8)
+    return address_of(frame, quality=88, longest=_THUMBNAIL)
 
 
 def _tolerance(picture: Picture) -> float:

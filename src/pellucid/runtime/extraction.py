@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from pellucid.core.cases import Case, Failure
+from pellucid.core.cases import Case, Failure, ImageFile
 from pellucid.core.errors import InputError
-from pellucid.reading.subject import Subject
+from pellucid.reading.subject import Arrays, Subject
 from pellucid.runtime.disk_array import DiskArray
 from pellucid.runtime.runner import FeatureCache, Features, Runner, all_usable
 from pellucid.runtime.spill import spilled
@@ -25,6 +25,8 @@ class Extractor:
 
     def fetch(self, subject: Subject, runner: Runner) -> Features:
         """From this run's memory, or the cache, or else afresh."""
+        if runner.cache is not None:
+            subject.store = partial(_stored, runner.cache, subject.case.image)
         if kept := runner.memory.get(_key(self, subject.case)):
             return kept
         if runner.cache is None:
@@ -34,6 +36,10 @@ class Extractor:
 
     def with_border_moved(self, outwards: bool) -> "Extractor":
         return Extractor(f"{self.key} border {outwards}", partial(_border_moved, self.extract, outwards))
+
+
+def _stored(cache: FeatureCache, image: ImageFile, key: str, find: Callable[[], Arrays]) -> Arrays:
+    return cache.fetch(cache.fingerprint(image), key, lambda: Features(find())).arrays
 
 
 def _fingerprint(subject: Subject, cache: FeatureCache) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from pellucid.core.tables import Frame
 from pellucid.settings import parsers
 from pellucid.settings.fields import Typed, option, switch
 from pellucid.settings.parsers import Size, names, one_of, whole
@@ -18,6 +19,9 @@ class Scoring:
 
     folds: int = option(5, whole(2), "N", "How many folds. 5 by default.")
     by: tuple[str, ...] = option((), names, "COLUMN", "Break the results down by this column.", typed=Typed.REPEATED)
+    pool: Mapping[str, tuple[str, ...]] = option(
+        {}, parsers.values_by_name, "NAME=A,B", "Score these classes as one too.", typed=Typed.PAIRS
+    )
     reports: int = option(400, whole(0), "N", "Write case reports for the N worst cases. 400 by default.")
     allow_seen: bool = switch(False, "Accept cases or patients that the model, or its reader, was trained on.")
 
@@ -83,6 +87,18 @@ class SegmenterTraining:
 class Correcting:
     """Readers' corrections"""
 
-    corrections: tuple[Path, ...] = option(
-        (), parsers.paths, "F.csv", "Use these, as reports save them, as concept labels. A file, or a folder of them."
+    corrections: tuple[Path | Frame, ...] = option(
+        (), parsers.sheets, "F.csv", "Use these, as reports save them, as concept labels. A file, or a folder of them."
+    )
+
+
+@dataclass(frozen=True)
+class Calibrating:
+    """The clinic"""
+
+    sensitivity: float | None = option(
+        None, parsers.share, "X", "Set the threshold to find this share of positives. By default, as in training."
+    )
+    prevalence: float | None = option(
+        None, parsers.share, "X", "The clinic's share of positives, where these cases were not taken as they came."
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pellucid.core.limits import MOST_PIXELS, MOST_VOXELS
+from pellucid.core.tables import Frame
 
 Size = tuple[int, int, int]
 
@@ -52,8 +53,17 @@ def names(value: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for part in parts if (name := str(part).strip())))
 
 
-def paths(value: str | PathLike[str] | Iterable[str | PathLike[str]]) -> tuple[Path, ...]:
-    return (Path(value),) if isinstance(value, str | PathLike) else tuple(map(Path, value))
+def times(value: Any) -> tuple[float, ...]:
+    found = [_number(text) for text in names(value if isinstance(value, Iterable) else [value])]
+    if not all(0 < time < math.inf for time in found):
+        raise ValueError("Give times above 0, in the unit of the 'time' column, like 365,730.")
+    return tuple(sorted(set(found)))
+
+
+def sheets(value: Any) -> tuple[Path | Frame, ...]:
+    """One path or DataFrame, or several."""
+    given = [value] if isinstance(value, str | PathLike | Frame) else value
+    return tuple(item if isinstance(item, Frame) else Path(item) for item in given)
 
 
 def texts_by_name(value: Mapping[Any, Any]) -> dict[str, str]:

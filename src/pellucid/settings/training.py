@@ -19,6 +19,14 @@ class Training:
     anatomy: str | None = option(
         None, str, "NAME", "What the images show: skin, lung-nodule, chest or other. By default it is recognised."
     )
+    outcome: str = option(
+        "class",
+        one_of("class", "grade", "number", "survival"),
+        "KIND",
+        "What to predict: class (the default), grade, number, or survival from the columns time and event.",
+    )
+    grades: tuple[str, ...] = option((), names, "A,B", "The grades from the lowest, where their names do not show it.")
+    horizons: tuple[float, ...] = option((), parsers.times, "T,T", "The times by which a survival model gives risks.")
     covariates: tuple[str, ...] = option((), names, "A,B", "Sheet columns to read as well, numeric or categorical.")
     preset: str = option("default", one_of("default", "paper"), "NAME", "default, or paper for a method as published.")
     head: str = option("linear", one_of("linear", "tree"), "NAME", "linear or tree.")

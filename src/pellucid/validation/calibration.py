@@ -13,7 +13,7 @@ from pellucid.validation.logistic import minimise_log_loss
 # In log-odds: about 44% to 56% around a threshold of one half.
 REVIEW_MARGIN = 0.25
 # A model that ranks no better than chance must lose its confidence, never reverse its evidence.
-_LEAST_SCALE = 1e-3
+LEAST_SCALE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +28,14 @@ class Calibration:
 
 
 def calibrate(
-    class_scores: np.ndarray, targets: np.ndarray, classes: tuple[str, ...], sensitivity: float | None = None
+    class_scores: np.ndarray,
+    targets: np.ndarray,
+    classes: tuple[str, ...],
+    sensitivity: float | None = None,
+    keep_scale: bool = False,
 ) -> tuple[Calibration, DecisionRule]:
     """Fit both to held-out (case, class) scores."""
-    calibration = fit_calibration(class_scores, targets)
+    calibration = fit_calibration(class_scores, targets, keep_scale)
     calibrated = calibration.apply(class_scores)
     if len(classes) > 2:
         if sensitivity is not None:
@@ -47,17 +51,17 @@ def calibrate(
     return calibration, DecisionRule(classes, threshold, REVIEW_MARGIN)
 
 
-def fit_calibration(class_scores: np.ndarray, targets: np.ndarray) -> Calibration:
+def fit_calibration(class_scores: np.ndarray, targets: np.ndarray, keep_scale: bool = False) -> Calibration:
     """Platt's scaling, whose softened targets keep the scale finite on separable data."""
     class_count = class_scores.shape[1]
     sizes = np.bincount(targets, minlength=class_count)
     own = ((sizes + 1.0) / (sizes + 2.0))[targets]
     wanted = np.repeat(((1 - own) / (class_count - 1))[:, None], class_count, axis=1)
     wanted[np.arange(len(targets)), targets] = own
-    return fit_to_shares(class_scores, wanted)
+    return fit_to_shares(class_scores, wanted, keep_scale)
 
 
-def fit_to_shares(class_scores: np.ndarray, wanted: np.ndarray) -> Calibration:
+def fit_to_shares(class_scores: np.ndarray, wanted: np.ndarray, keep_scale: bool = False) -> Calibration:
     """The calibration whose probabilities come nearest to these (case, class) shares."""
     class_count = class_scores.shape[1]
     centred = class_scores - class_scores.mean(axis=1, keepdims=True)
@@ -66,10 +70,10 @@ def fit_to_shares(class_scores: np.ndarray, wanted: np.ndarray) -> Calibration:
 
     fitted = minimise_log_loss(
         lambda parameters: parameters[0] * centred + parameters[1:],
-        lambda errors: np.append(np.vdot(errors, centred), errors.sum(axis=0)),
+        lambda errors: np.append(0 if keep_scale else np.vdot(errors, centred), errors.sum(axis=0)),
         wanted,
-        start=np.append(1.0, np.zeros(class_count)),
-        lowest=np.append(_LEAST_SCALE, [-np.inf] * class_count),
+        start=np.append(spread if keep_scale else 1.0, np.zeros(class_count)),
+        lowest=np.append(0 if keep_scale else LEAST_SCALE, [-np.inf] * class_count),
         stiffness=np.zeros((class_count + 1, class_count + 1)),
     )
     return Calibration(float(fitted[0]) / spread, fitted[1:] - fitted[1])
@@ -80,7 +84,6 @@ def threshold_for_sensitivity(positive_scores: np.ndarray, sensitivity: float) -
 
     A new score falls below the k-th lowest of n with probability k / (n + 1).
     """
-    check_positives(len(positive_scores), sensitivity)
     rank = max(1, int((1 - sensitivity) * (len(positive_scores) + 1) + 1e-9))
     return float(np.sort(positive_scores)[rank - 1]) - 1e-9
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from pellucid.validation.identity import Identities
 from pellucid.validation.inspection import Inspected, Inspection, inspect_cases, readable
 from pellucid.validation.problems import copies_in_validation, label_problems, learning_problems, split_problems
 from pellucid.validation.shortcuts import telling_auc
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _FOLDS = 5
 
@@ -34,6 +38,11 @@ class Checked:
     def tables(self) -> list[Table]:
         return [_class_table(self.cohort), *_concept_tables(self.cohort), _spread_table(list(self.seen.values()))]
 
+    def to_frame(self) -> "DataFrame":
+        """A row for each problem and warning."""
+        rows = [*(("problem", text) for text in self.problems), *(("warning", text) for text in self.warnings)]
+        return Table("", ("kind", "text"), tuple(rows)).to_frame()
+
 
 def check_cohort(cohort: Cohort, runner: Runner, with_concepts: bool) -> Checked:
     results = inspect_cases(cohort.cases, runner)
@@ -46,13 +55,16 @@ def check_cohort(cohort: Cohort, runner: Runner, with_concepts: bool) -> Checked
         *split_problems(cohort, identities),
     )
     joined, moved = copies_in_validation(identities.joined(cohort))
-    warnings = [*_bookkeeping(seen, identities), *_shortcuts(joined, seen)]
+    warnings = [*_bookkeeping(cohort, seen, identities), *_shortcuts(joined, seen)]
     if moved and not problems:
         warnings.append(f"{moved} training case(s) go with a validation case's image, and count as validation cases.")
     return Checked(joined, seen, identities, problems, tuple(warnings))
 
 
-def _bookkeeping(seen: Inspected, identities: Identities) -> Iterator[str]:
+def _bookkeeping(cohort: Cohort, seen: Inspected, identities: Identities) -> Iterator[str]:
+    for name in cohort.image_names:
+        if lacking := len(cohort) - len(cohort.rows_with(name)):
+            yield f"{lacking} case(s) lack the image '{name}', whose evidence is then a blank."
     if copies := len(seen) - len({(identities.images[row], item.region) for row, item in seen.items()}):
         yield f"{copies} case(s) repeat another's image. Folds keep the copies together."
     if 0 < (blank := identities.patient_keys.count(())) < len(identities.patient_keys):

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Generic, Protocol, TypeVar
 
 from pellucid.core.cases import Case, Cohort, Failure
-from pellucid.core.decision import DecisionRule
+from pellucid.core.decision import Rule
 from pellucid.core.explanation import Explanation
 from pellucid.runtime.runner import Runner
 from pellucid.validation.folds import Fold
@@ -17,7 +17,7 @@ class Predictor(Protocol):
     """A fitted model. A black box gives its whole score as one unnamed piece of evidence."""
 
     @property
-    def rule(self) -> DecisionRule: ...
+    def rule(self) -> Rule: ...
 
     def predict(self, cases: Sequence[Case], runner: Runner) -> Iterator[Explanation | Failure]:
         """One result a case, in order, without pictures or places."""

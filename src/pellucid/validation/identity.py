@@ -43,14 +43,16 @@ class Identities:
         patients = _components(
             len(cohort), _sharing(typed), _sharing([key if key in untyped else "" for key in headers])
         )
-        textures = [inspected[row].texture if row in inspected else "" for row in rows]
-        contents = [inspected[row].content if row in inspected else cohort.cases[row].path for row in rows]
-        copies = (
+        seen = [(row, item) for row, first in inspected.items() for item in first.every]
+        textures = [item.texture for _, item in seen]
+        copies = [
             (one, other)
             for one, other in alike_pairs(textures, textures)
-            if one != other and thumbnails_agree(inspected[one].thumbnail, inspected[other].thumbnail)
-        )
-        images = _components(len(cohort), _sharing(contents), copies)
+            if one != other and thumbnails_agree(seen[one][1].thumbnail, seen[other][1].thumbnail)
+        ]
+        copies += _sharing([item.content for _, item in seen])
+        unread = _sharing(["" if row in inspected else cohort.cases[row].path for row in rows])
+        images = _components(len(cohort), unread, ((seen[one][0], seen[other][0]) for one, other in copies))
         return cls([tuple(filter(None, keys)) for keys in zip(typed, headers, strict=True)], patients, images)
 
     def joined(self, cohort: Cohort) -> Cohort:

@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from pellucid.core.cases import Case, Failure
+from pellucid.core.cases import ONLY_IMAGE, Case, Failure
 from pellucid.core.images import Intensity, Photo, Volume
 from pellucid.reading.masks import read_mask
 from pellucid.reading.reduced import read_reduced
@@ -40,6 +40,12 @@ class Inspection:
     acquisition: dict[str, str]
     notes: tuple[str, ...]
     thumbnail: bytes  # beside the texture; it never reaches a model file
+    name: str = ONLY_IMAGE
+    others: tuple["Inspection", ...] = ()  # of the case's further images
+
+    @property
+    def every(self) -> tuple["Inspection", ...]:
+        return self, *self.others
 
 
 Inspected = Mapping[int, Inspection]
@@ -47,10 +53,21 @@ Inspected = Mapping[int, Inspection]
 
 
 def inspect_cases(cases: Sequence[Case], runner: Runner) -> list[Inspection | Failure]:
-    return [
-        result if isinstance(result, Failure) else Inspection(**result.facts, notes=result.notes)
-        for result in extract_each(Extractor("inspection", _inspect), cases, runner, "Checking cases")
-    ]
+    images = [case.only(name) for case in cases for name in case.images]
+    found = iter(list(extract_each(Extractor("inspection", _inspect), images, runner, "Checking cases")))
+    return [_joined(dict(zip(case.images, found, strict=False))) for case in cases]
+
+
+def _joined(found: Mapping[str, Features | Failure]) -> Inspection | Failure:
+    inspections = []
+    for name, item in found.items():
+        if isinstance(item, Failure):
+            return item
+        inspections.append(Inspection(**item.facts, notes=item.notes, name=name))
+    first, *others = inspections
+    # Two cases may share one image, such as a baseline, and still be two findings.
+    region = " ".join([first.region, *(f"{item.content} {item.region}" for item in others)])
+    return replace(first, region=region, others=tuple(others))
 
 
 def readable(results: Sequence[Inspection | Failure]) -> Inspected:

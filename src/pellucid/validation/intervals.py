@@ -5,7 +5,7 @@ between patients (Korn and Graubard, 1998). Resampling would not do: five positi
 resamples in which all were found.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,17 +17,18 @@ TAIL = 0.025
 
 @dataclass(frozen=True, eq=False)
 class Statistic:
-    """A figure between 0 and 1, with what its interval needs. It is NaN where the cases do not define it."""
+    """A figure, with what its interval needs. It is NaN where the cases do not define it."""
 
     value: float
     influence: np.ndarray  # each patient's part in its error, so that the squares sum to its variance
     patients: float  # how many it rests on
     bias: float = 0.0  # how far noise alone raises it
+    limits: tuple[float, float] | None = None  # of a figure that is no share, whose interval is then Student's
 
     @property
     def variance(self) -> float:
         """As if one more patient had been unlike the rest, since a few who agree do not show that all would."""
-        return float(self.influence @ self.influence) + 1 / self.patients**2
+        return float(self.influence @ self.influence) + (self.limits is None) / self.patients**2
 
 
 UNDEFINED = Statistic(np.nan, np.zeros(0), 1)
@@ -53,6 +54,21 @@ def mean_over(rows: np.ndarray, values: np.ndarray, groups: np.ndarray) -> Stati
     return Statistic(mean, by_patient(errors, groups), patient_count(rows, groups))
 
 
+def of_means(
+    formula: Callable[..., np.ndarray], columns: Sequence[np.ndarray], groups: np.ndarray, limits: tuple[float, float]
+) -> Statistic:
+    """A formula of the columns' means, with the jackknife's variance over patients."""
+    sums = np.array([by_patient(column, groups) for column in columns])
+    sizes = np.bincount(groups)
+    with np.errstate(all="ignore"):
+        value = float(formula(*sums.sum(axis=1) / len(groups)))
+        without_each = formula(*(sums.sum(axis=1, keepdims=True) - sums) / (len(groups) - sizes))
+    if not np.isfinite(value):
+        return UNDEFINED
+    influence = np.nan_to_num(value - without_each, nan=1e9, posinf=1e9, neginf=-1e9)
+    return Statistic(value, influence, patient_count(np.ones(len(groups)), groups), limits=limits)
+
+
 def average(statistics: Sequence[Statistic]) -> Statistic:
     """Of those that are defined."""
     known = [item for item in statistics if not np.isnan(item.value)]
@@ -69,6 +85,8 @@ def interval(statistic: Statistic) -> Estimate:
 
     if np.isnan(statistic.value):
         return Estimate(None)
+    if statistic.limits:
+        return _student(statistic, *statistic.limits)
     value = min(statistic.value, 1.0)
     # For a share of cases from different patients, this is their number.
     size = (value * (1 - value) + 1 / statistic.patients) / statistic.variance
@@ -81,11 +99,16 @@ def interval(statistic: Statistic) -> Estimate:
 
 def difference(one: Statistic, other: Statistic) -> Estimate:
     """The first less the second, on the same patients: a paired t interval, with a correction for continuity."""
-    from scipy.stats import t
-
     value = one.value - other.value
     if np.isnan(value):
         return Estimate(None)
-    paired = Statistic(value, one.influence - other.influence, min(one.patients, other.patients))
-    margin = float(t.isf(TAIL, paired.patients) * np.sqrt(paired.variance)) + 0.5 / paired.patients
-    return Estimate(value, max(value - margin, -1.0), min(value + margin, 1.0))
+    patients = min(one.patients, other.patients)
+    paired = Statistic(value, one.influence - other.influence, patients, limits=one.limits)
+    return _student(paired, -np.inf, np.inf) if one.limits else _student(paired, -1.0, 1.0, 0.5 / patients)
+
+
+def _student(statistic: Statistic, least: float, most: float, more: float = 0.0) -> Estimate:
+    from scipy.stats import t
+
+    margin = float(t.isf(TAIL, statistic.patients) * np.sqrt(statistic.variance)) + more
+    return Estimate(statistic.value, max(statistic.value - margin, least), min(statistic.value + margin, most))

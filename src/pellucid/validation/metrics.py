@@ -128,8 +128,10 @@ def statistics(predictions: Predictions, groups: np.ndarray) -> dict[str, Statis
     right = predictions.targets == predictions.predicted
     everyone = np.ones(len(right), bool)
     recalls = [mean_over(predictions.targets == at, right, groups) for at in np.unique(predictions.targets)]
-    against_rest = [_against_rest(predictions, at, groups) for at in predictions.rankings()]
-    averaged = {name: average([own[name] for own in against_rest]) for name in against_rest[0]}
+    each = [
+        against_rest(predictions.targets == at, predictions.predicted == at, groups) for at in predictions.rankings()
+    ]
+    averaged = {name: average([own[name] for own in each]) for name in each[0]}
     return {
         "auc": auc_statistic(predictions, groups),
         "accuracy": mean_over(everyone, right, groups),
@@ -141,9 +143,7 @@ def statistics(predictions: Predictions, groups: np.ndarray) -> dict[str, Statis
     }
 
 
-def _against_rest(predictions: Predictions, label: int, groups: np.ndarray) -> dict[str, Statistic]:
-    truth = predictions.targets == label
-    called = predictions.predicted == label
+def against_rest(truth: np.ndarray, called: np.ndarray, groups: np.ndarray) -> dict[str, Statistic]:
     return {
         "sensitivity": mean_over(truth, called, groups),
         "specificity": mean_over(~truth, ~called, groups),
@@ -204,13 +204,20 @@ def _binned(predictions: Predictions) -> tuple[np.ndarray, np.ndarray, np.ndarra
     """By case: the positive class's probability or, with more, the predicted one's; whether it is true; and its bin."""
     spoken_for = np.ones_like(predictions.targets) if len(predictions.rankings()) == 1 else predictions.predicted
     probabilities = np.exp(predictions.log_probabilities[np.arange(len(spoken_for)), spoken_for])
-    bins = np.minimum((probabilities * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
-    return probabilities, predictions.targets == spoken_for, bins
+    return probabilities, predictions.targets == spoken_for, _bins_of(probabilities)
+
+
+def _bins_of(probabilities: np.ndarray) -> np.ndarray:
+    return np.minimum((probabilities * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
 
 
 def calibration_bins(predictions: Predictions) -> np.ndarray:
     """Rows of (mean probability, observed share, cases), for ten bins of equal width."""
-    probabilities, truth, bins = _binned(predictions)
+    return binned_shares(*_binned(predictions)[:2])
+
+
+def binned_shares(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    bins = _bins_of(probabilities)
     sizes = np.bincount(bins)
     totals = [np.bincount(bins, values) for values in (probabilities, truth)]
     return np.stack([*(total / np.maximum(sizes, 1) for total in totals), sizes], axis=1)[sizes > 0]

@@ -25,14 +25,15 @@ def find_overlap(
     patient_keys: Sequence[Sequence[str]],
     runner: Runner,
 ) -> Overlap | None:
+    how = "trained or calibrated" if any(roster.calibrated for roster in rosters) else "trained"
     if rows := sorted({row for roster in rosters for row in roster.known_rows(cases, seen, runner)}):
         names = [f"'{cases[row].id}'" for row in rows]
-        return Overlap(f"was trained on {len(rows)} of these {len(cases)} cases", names)
+        return Overlap(f"was {how} on {len(rows)} of these {len(cases)} cases", names)
     for roster in rosters:
         rows, beyond_chance = roster.patient_rows(patient_keys)
         if beyond_chance:
             names = [_patient_of(cases[row]) for row in rows]
-            return Overlap(f"was trained on {len(rows)} patient(s) whose ids match these", names)
+            return Overlap(f"was {how} on {len(rows)} patient(s) whose ids match these", names)
     return None
 
 

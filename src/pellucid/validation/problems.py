@@ -67,8 +67,9 @@ def label_problems(cohort: Cohort, seen: Inspected, identities: Identities) -> I
         case = cohort.cases[row]
         return identities.images[row], seen[row].region if row in seen else (case.mask, case.image.roi)
 
-    for group in _clashes(cohort, finding, lambda case: case.label):
-        yield f"The same image has two labels: {_named(group, lambda case: case.label)}. Correct or remove one."
+    for group in _clashes(cohort, finding, lambda case: case.label_in_words):
+        labels = _named(group, lambda case: case.label_in_words)
+        yield f"The same image has two labels: {labels}. Correct or remove one."
     for group in _clashes(cohort, lambda row: cohort.cases[row].id, lambda case: (case.path, case.image.roi)):
         yield f"The id '{group[0].id}' names both {group[0].path} and {group[-1].path}. Give each case its own."
 
@@ -99,10 +100,15 @@ def learning_problems(cohort: Cohort, seen: Inspected, with_concepts: bool) -> I
                 "second value" if name in cohort.scales else "negative case" if marks == {True} else "positive case"
             )
             yield f"Concept '{name}' has no {lacking} to train on. Label some, or remove the column."
-    kinds = {
-        item.kind if item.kind == PICTURE else f"{item.kind} {'with' if item.spacing else 'without'} a spacing": row
-        for row, item in seen.items()
-    }
-    if len(kinds) > 1 and set(kinds) != {PICTURE, f"{Intensity.GREY} scan without a spacing"}:
-        examples = "; ".join(f"{kind}, such as {cohort.cases[row].path}" for kind, row in kinds.items())
-        yield f"The cases are of different kinds: {examples}. Convert them, or see --intensity and --spacing."
+    for image in cohort.image_names:
+        kinds = {
+            item.kind if item.kind == PICTURE else f"{item.kind} {'with' if item.spacing else 'without'} a spacing": row
+            for row, first in seen.items()
+            for item in first.every
+            if item.name == image
+        }
+        if len(kinds) > 1 and set(kinds) != {PICTURE, f"{Intensity.GREY} scan without a spacing"}:
+            examples = "; ".join(
+                f"{kind}, such as {cohort.cases[row].images[image].path}" for kind, row in kinds.items()
+            )
+            yield f"The cases are of different kinds: {examples}. Convert them, or see --intensity and --spacing."

@@ -26,9 +26,11 @@ class Roster:
     patient_buckets: tuple[int, ...] = ()
     bucket_count: int = 1
     upright_images: tuple[str, ...] = ()  # format 1's hashes, which a flip changes
+    calibrated: bool = False  # only the probabilities and the threshold were fitted to these
 
     @classmethod
     def of(cls, inspections: Sequence[Inspection], patient_keys: Iterable[str]) -> "Roster":
+        inspections = [item for first in inspections for item in first.every]
         contents = sorted({item.content for item in inspections})
         keys = set(patient_keys)
         # From the whole training set: unlike any other's, and yet the same for a repeated run.
@@ -44,10 +46,10 @@ class Roster:
 
     def known_rows(self, cases: Sequence[Case], inspected: Inspected, runner: Runner) -> set[int]:
         """The rows whose image is on the roster."""
-        rows = list(inspected)
+        seen = [(row, item) for row, first in inspected.items() for item in first.every]
         images = set(self.images)
-        known = {row for row in rows if _salted(self.salt, inspected[row].content) in images}
-        known |= {rows[at] for at, _ in alike_pairs([inspected[row].texture for row in rows], self.textures)}
+        known = {row for row, item in seen if _salted(self.salt, item.content) in images}
+        known |= {seen[at][0] for at, _ in alike_pairs([item.texture for _, item in seen], self.textures)}
         if upright := set(self.upright_images):
             hashes = extract_each(Extractor("upright hash", _upright_hash), cases, runner, "Checking cases")
             for row, hashed in enumerate(hashes):

@@ -31,17 +31,18 @@ def steadiness(
         shifts = [
             abs(new.class_scores[old.contrast[0]] - new.class_scores[old.contrast[1]] - old.score) for old, new in pairs
         ]
-        kept = float(np.mean([old.prediction == new.prediction for old, new in pairs]))
+        kept = float(np.mean([not old.rule.differ(old.class_scores, new.class_scores) for old, new in pairs]))
         rows.append((change, kept, float(np.median(shifts)), float(np.quantile(shifts, 0.95))))
         figures |= {f"{change}: decisions unchanged": kept, f"{change}: median shift": rows[-1][2]}
     worst = min(row[1] for row in rows)
     table = Table(title, ("Change", "Decisions unchanged", "Median shift in score", "95th percentile"), tuple(rows))
     if len(before) < FEWEST_TO_TELL:
         return too_few(name, title, len(before), figures, table)
-    bound, verdict = (
-        ("at least", "so decisions hardly depend on it")
+    verdict = (
+        "so decisions hardly depend on it"
         if worst >= _STEADY_SHARE
-        else ("as few as", "so the same patient could be decided differently")
+        else "so the same patient could be decided differently"
     )
-    meaning = f"Under {cause}, {bound} {worst:.0%} of {len(before)} decisions stay the same, {verdict}."
+    count = f"{'at worst ' * (len(rows) > 1)}{round(worst * len(before))} of {len(before)}"
+    meaning = f"Under {cause}, {count} decisions stay the same, {verdict}."
     return Finding(name, title, meaning, worst < _STEADY_SHARE, figures, table)

@@ -1,5 +1,6 @@
 """Results by the values of a sheet's column."""
 
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +10,6 @@ from pellucid.core.classes import folded
 from pellucid.core.numbers import column_numbers, holds_numbers, is_missing
 from pellucid.core.tables import Cell, Table
 from pellucid.reading.cell_values import DASHES, has_pluses
-from pellucid.validation.metrics import Predictions, estimates
 
 # A smaller group's value could name a person.
 FEWEST_IN_GROUP = 5
@@ -50,19 +50,12 @@ def _quartile_names(numbers: np.ndarray) -> list[str]:
     return [_BLANK if np.isnan(number) else names[np.searchsorted(cuts, number)] for number in numbers]
 
 
-def subgroup_table(column: str, cohort: Cohort, predictions: Predictions) -> Table:
+def subgroup_table(column: str, cohort: Cohort, figures: Callable[[np.ndarray], Mapping[str, Cell]]) -> Table:
+    """`figures` gives those of some rows, by heading."""
     groups = subgroups(column, cohort)
-    people = cohort.groups
-    rows = tuple((name, *_figures(predictions.take(members), people[members])) for name, members in groups.items())
-    rates = ("Sensitivity", "Specificity") if len(cohort.classes) == 2 else ()
+    headings = figures(np.arange(len(cohort)))
+    rows = tuple((name, *figures(members).values()) for name, members in groups.items())
     note = "Intervals are 95%."
     if hidden := len(cohort) - sum(map(len, groups.values())):
         note += f" {hidden} case(s) lie in groups of under {FEWEST_IN_GROUP} patients, which are not shown."
-    return Table(f"By {column}", (column, "Cases", *cohort.classes, "AUC", "Accuracy", *rates), rows, note)
-
-
-def _figures(predictions: Predictions, people: np.ndarray) -> list[Cell]:
-    sizes = predictions.confusion.sum(axis=1).tolist()
-    found = estimates(predictions, np.unique(people, return_inverse=True)[1])
-    shown = ("auc", "accuracy", "sensitivity", "specificity") if len(sizes) == 2 else ("auc", "accuracy")
-    return [sum(sizes), *sizes, *(str(found[name]) for name in shown)]
+    return Table(f"By {column}", (column, *headings), rows, note)

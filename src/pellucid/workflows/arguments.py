@@ -10,11 +10,12 @@ from typing import Any, ParamSpec, TypeVar, get_args, get_type_hints
 
 from pellucid.core.cases import Case, Cohort
 from pellucid.core.errors import OutOfMemoryError, UsageError
+from pellucid.core.tables import Frame
 from pellucid.reading.data import read_data, read_inputs
 from pellucid.reading.merging import merge_cohorts
 from pellucid.settings.fields import Option, changed_options, options_of, parsed
 from pellucid.settings.reading import ReadOptions
-from pellucid.workflows.keywords import Data, Input, Location
+from pellucid.workflows.keywords import Data, Input, Location, Sheet
 
 log = logging.getLogger("pellucid")
 
@@ -66,18 +67,22 @@ def as_path(location: Location) -> Path:
     return Path(location)
 
 
+def as_sheet(sheet: Sheet) -> Path | Frame:
+    return sheet if isinstance(sheet, Frame) else as_path(sheet)
+
+
 def cohort_from(data: Data, given: Given, labelled: bool = True) -> Cohort:
     reading = parsed(ReadOptions, given)
     if isinstance(data, Cohort):
         _refuse_reading(reading)
         return data
-    return read_data(as_path(data), reading, labelled)
+    return read_data(as_sheet(data), reading, labelled)
 
 
 def cohort_from_inputs(inputs: Iterable[Input | Iterable[Input]], given: Given) -> Cohort:
     reading = parsed(ReadOptions, given)
     items = [item for entry in inputs for item in _unpacked(entry)]
-    paths = [as_path(item) for item in items if not isinstance(item, Cohort | Case)]
+    paths = [as_sheet(item) for item in items if not isinstance(item, Cohort | Case)]
     if not items or 0 < len(paths) < len(items):
         raise UsageError("Give one or more paths, or else cohorts and cases.")
     if paths:
@@ -86,11 +91,13 @@ def cohort_from_inputs(inputs: Iterable[Input | Iterable[Input]], given: Given) 
             log.info(note)
         return cohort
     _refuse_reading(reading)
-    return merge_cohorts([item if isinstance(item, Cohort) else Cohort((item,)) for item in items])
+    return merge_cohorts(
+        [item if isinstance(item, Cohort) else Cohort((item,), image_names=tuple(item.images)) for item in items]
+    )
 
 
 def _unpacked(entry: Any) -> Iterable[Any]:
-    return entry if isinstance(entry, Iterable) and not isinstance(entry, str | bytes) else [entry]
+    return entry if isinstance(entry, Iterable) and not isinstance(entry, str | bytes | Frame) else [entry]
 
 
 def _refuse_reading(reading: ReadOptions) -> None:

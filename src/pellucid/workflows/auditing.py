@@ -1,12 +1,13 @@
 """Testing, on a user's own data, whether a model's explanations deserve trust."""
 
 from dataclasses import dataclass
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from pellucid.core.cases import Failure
+from pellucid.core.cases import ONLY_IMAGE, Failure
 from pellucid.core.results import Finding
+from pellucid.core.tables import Table
 from pellucid.evidence.source import AuditInput
 from pellucid.model.stability import stability_finding
 from pellucid.report.data import to_json
@@ -25,6 +26,16 @@ from pellucid.workflows.map_scores import map_findings
 from pellucid.workflows.model import Model
 from pellucid.writing.ownership import Outputs
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_NAMED_IMAGES = Finding(
+    "images",
+    "Do the explanations hold when the images are changed?",
+    "This is tested only in a model of one image. Train one on each, as in --column path=path:NAME, and audit those.",
+    None,
+)
+
 
 @dataclass(frozen=True, eq=False)
 class AuditResult:
@@ -33,6 +44,10 @@ class AuditResult:
 
     def __getitem__(self, name: str) -> Finding:
         return {finding.name: finding for finding in self.findings}[name]
+
+    def to_frame(self) -> "DataFrame":
+        rows = tuple((item.name, item.title, item.concern, item.meaning) for item in self.findings)
+        return Table("", ("name", "title", "concern", "meaning"), rows).to_frame()
 
 
 @public(Auditing, Scoring, Training, ReadOptions, Writing, Running)
@@ -45,7 +60,8 @@ def audit(model: Model, data: Data, out: Location | None = None, **options: Unpa
     if outputs is not None:
         outputs.claim("audit.json", "report.html")
     classifier = model.classifier
-    audits = list(dict.fromkeys(item for source in classifier.sources for item in source.audits()))
+    is_lone = classifier.image_names == (ONLY_IMAGE,)
+    audits = list(dict.fromkeys(item for source in classifier.sources if is_lone for item in source.audits()))
     can_flatter = any(item.measures_accuracy for item in audits)
     with running(parsed(Running, options)) as runner:
         tested = cases_to_score(model, cohort, runner, parsed(Scoring, options).allow_seen or not can_flatter)
@@ -53,9 +69,12 @@ def audit(model: Model, data: Data, out: Location | None = None, **options: Unpa
         sampled = tested.take(np.sort(np.random.default_rng(seed).permutation(len(tested))[:sample])).cases
         audited = AuditInput(tested, explanations, sampled, classifier.decide, seed, runner)
         findings = (stability_finding(classifier.stability), *(found for item in audits for found in item.run(audited)))
-        findings += map_findings(tested.cases, [classifier] * len(tested), runner)
+        findings += map_findings(tested.cases, [classifier] * len(tested), runner) if is_lone else (_NAMED_IMAGES,)
     if outputs is not None:
-        notes = [f"{len(tested)} cases were audited.", *(tested.notes if can_flatter else ())]
+        notes = [
+            f"{len(tested)} cases were decided. Tests that change an image use up to {len(sampled)} of them.",
+            *(tested.notes if can_flatter else ()),
+        ]
         notes += failure_lines(failures)
         plain = {
             finding.name: {key: getattr(finding, key) for key in ("title", "concern", "meaning", "figures")}

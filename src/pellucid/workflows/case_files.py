@@ -15,6 +15,7 @@ from pellucid.runtime.runner import Runner
 from pellucid.workflows.case_report import CaseReport
 from pellucid.workflows.gallery import Examples
 from pellucid.workflows.similar import Archive
+from pellucid.writing.names import file_names
 from pellucid.writing.nifti import overlay_files
 from pellucid.writing.overlays import overlays_of
 from pellucid.writing.ownership import Content, Outputs
@@ -65,11 +66,12 @@ def _rendered(
     subject = Subject(case, runner.jobs, runner.device, every_slice=job.kind in ("nifti", "dicom"))
     try:
         explanation = job.classifier.explain(subject, runner)
-        report = CaseReport.of(explanation, similar=archive.nearest(case, explanation) if archive else None)
+        report = CaseReport.of(explanation, similar=archive.nearest(case, explanation, runner) if archive else None)
         files = _files(job, subject, report)
     except InputError as error:
         return Failure.of(case, error), {}
-    return replace(report, picture=None, evidence=tuple(replace(item, place=None) for item in report.evidence)), files
+    bare = tuple(replace(item, place=None, earlier_place=None) for item in report.evidence)
+    return replace(report, pictures={}, evidence=bare, similar=None), files
 
 
 @failing_as(FailureKind.EXPORT)
@@ -79,17 +81,27 @@ def _files(job: CaseJob, subject: Subject, report: CaseReport) -> Mapping[str, C
         return {first: case_page(report, job.listing, report.similar, job.examples)}
     if job.kind == "json":
         return {first: to_json(report.to_dict())}
+    if not report.pictures:
+        raise InputError(f"{subject.case.path}: the model reads no image, so --kind {job.kind} has nothing to draw.")
+    files: dict[str, Content] = {}
+    for number, name in enumerate(report.pictures):
+        stem = job.stem if not number else f"{job.stem}-{file_names([name])[0]}"
+        files |= _scan_files(job.kind, stem, subject.only(name), CaseReport.of(report.in_image(name)))
+    return files
+
+
+def _scan_files(kind: str, stem: str, subject: Subject, report: CaseReport) -> Mapping[str, Content]:
     if report.picture is None or report.picture.geometry is None:
-        raise InputError(f"{subject.case.path}: --kind {job.kind} is for scans. Use html or json for a photograph.")
+        raise InputError(f"{subject.case.path}: --kind {kind} is for scans. Use html or json for a photograph.")
     geometry = report.picture.geometry
     overlays = overlays_of(report, report.picture.shape)
-    if job.kind == "nifti":
+    if kind == "nifti":
         files = overlay_files(overlays, geometry) | {"explanation.json": to_json(report.to_dict()).encode()}
-        return {f"{job.stem}/{name}": content for name, content in files.items()}
+        return {f"{stem}/{name}": content for name, content in files.items()}
     from pellucid.reading.dicom.sources import source_headers
     from pellucid.writing.dicom.files import dicom_files
 
     segmentation, structured = dicom_files(
         report, report.text, overlays, geometry, source_headers(subject.case.path, geometry)
     )
-    return {first: structured, **({f"{job.stem}.seg.dcm": segmentation} if segmentation else {})}
+    return {f"{stem}.sr.dcm": structured, **({f"{stem}.seg.dcm": segmentation} if segmentation else {})}

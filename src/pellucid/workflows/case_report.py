@@ -4,13 +4,13 @@ import html
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from pellucid.core.corrections import corrected, smallest_flip
 from pellucid.core.explanation import Explanation
 from pellucid.core.tables import Table
 from pellucid.core.variables import Mark
-from pellucid.report.case_page import case_page
+from pellucid.report.case_page import Similar, case_page
 from pellucid.report.data import explanation_data, to_json
 from pellucid.report.narrative import paragraph
 from pellucid.settings.fields import parsed
@@ -20,11 +20,14 @@ from pellucid.workflows.gallery import Examples
 from pellucid.workflows.keywords import Location, SaveKeywords
 from pellucid.writing.ownership import claim_file
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CaseReport(Explanation):
     inputs: Sequence[Path] = ()  # files that saving must not replace
-    similar: Table | None = None
+    similar: Similar | None = None
     examples: Examples | None = None
 
     @classmethod
@@ -32,7 +35,7 @@ class CaseReport(Explanation):
         cls,
         explanation: Explanation,
         inputs: Sequence[Path] = (),
-        similar: Table | None = None,
+        similar: Similar | None = None,
         examples: Examples | None = None,
     ) -> "CaseReport":
         return cls(
@@ -57,8 +60,18 @@ class CaseReport(Explanation):
     def to_dict(self) -> dict[str, Any]:
         data = explanation_data(self)
         if self.similar:
-            data["similar"] = [dict(zip(("id", "label", "distance"), row, strict=False)) for row in self.similar.rows]
+            data["similar"] = [
+                dict(zip(("id", "label", "distance"), row, strict=False)) for row in self.similar.table.rows
+            ]
         return data
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each piece of evidence."""
+        rows = tuple(
+            (part.name, part.evidence.variable.title, part.value, part.evidence.unit, part.contribution)
+            for part in self.contributions
+        )
+        return Table("", ("name", "meaning", "value", "unit", "contribution"), rows).to_frame()
 
     def to_html(self) -> str:
         return case_page(self, similar=self.similar, examples=self.examples)
@@ -72,7 +85,7 @@ class CaseReport(Explanation):
         write(self.to_html() if Path(path).suffix.lower() == ".html" else to_json(self.to_dict()))
 
     def __repr__(self) -> str:
-        return f"<CaseReport {self.id}: {self.prediction}, probability {self.probability:.2f}>"
+        return f"<CaseReport {self.id}: {self.headline}, {self.rule.details(self.class_scores)}>"
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and script apart from the notebook's.

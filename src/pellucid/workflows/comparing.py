@@ -1,7 +1,7 @@
 """Our model beside the baselines."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Unpack
 
@@ -14,8 +14,8 @@ from pellucid.evidence.concepts.source import ConceptLearner
 from pellucid.evidence.patches.features import PatchFeatures
 from pellucid.evidence.patterns.learner import PatternLearner
 from pellucid.model.classifier import Classifier
-from pellucid.model.tables import whole_model
-from pellucid.papers.baselines.catalogue import Baselines
+from pellucid.model.tables import fold_models, whole_model
+from pellucid.papers.baselines.catalogue import Baselines, about_baseline
 from pellucid.papers.comparison import Comparison, Costs, Entry, entry_for, whole_seconds
 from pellucid.reading.covariates import with_settled_columns
 from pellucid.report.data import to_csv
@@ -34,7 +34,8 @@ from pellucid.workflows.arguments import as_path, cohort_from, log, public
 from pellucid.workflows.covariates import subgroup_columns
 from pellucid.workflows.held_out import beyond_training, folds_in_words, notes_on_folds, outer_folds
 from pellucid.workflows.keywords import CompareKeywords, Data, Location
-from pellucid.workflows.study import STUDY_FILES, methods_of, write_study
+from pellucid.workflows.methods import methods_of
+from pellucid.workflows.study import STUDY_FILES, write_study
 from pellucid.workflows.training import TrainingPlan, plan_training
 from pellucid.writing.ownership import Outputs
 
@@ -74,13 +75,15 @@ def compare(data: Data, out: Location | None = None, **options: Unpack[CompareKe
             for name, other in others.items()
         }
         entries: dict[str, dict[str, Entry]] = {part: {} for part in ("", *scored)}
-        ours: dict[str, Predictor] = {}
+        ours: dict[str, list[Predictor]] = {}
         for name, learner in learners.items():
             log.info(f"Cross-validating {name}.")
             try:
                 for part, fitted, cases, said, costs in _trials(learner, compared, drawn, scored, runner):
                     first = next(iter(entries[part].values()), None)
-                    entries[part][name] = entry_for(cases, said, first, by, settings.covariates, costs)
+                    entries[part][name] = entry_for(
+                        plan.learner.outcome, cases, said, first, by, settings.covariates, costs, _about(name)
+                    )
                     ours.setdefault(part, fitted)
             except DownloadError as error:
                 if not ours:
@@ -94,7 +97,7 @@ def compare(data: Data, out: Location | None = None, **options: Unpack[CompareKe
             for part, found in {"": comparison, **held_out}.items():
                 training = f"Each model was fitted to {len(compared)} cases." if part else folds_in_words(len(drawn))
                 how = f"All were scored on {len(scored[part])} {_CASES_IN_WORDS[part]}." if part else notes[0]
-                _write(outputs, part, found, ours[part], settings, training, how)
+                _write(outputs, part, found, ours[part], plan.learner.settings, training, how)
             outputs.remove(outputs.earlier_files())
     return comparison
 
@@ -106,19 +109,19 @@ def _unsplit(cohort: Cohort) -> Cohort:
 
 def _trials(
     learner: Learner[Predictor], cohort: Cohort, folds: list[Fold], scored: Mapping[str, Cohort], runner: Runner
-) -> Iterator[tuple[str, Predictor, Cohort, list[Explanation], Costs]]:
+) -> Iterator[tuple[str, list[Predictor], Cohort, list[Explanation], Costs]]:
     """The cross-validation, which has no name, and then each cohort that is held out."""
     result = cross_validate(learner, cohort, folds, runner)
     fitted = result.classifiers[0]
     sample = cohort.take(folds[0][1]).cases
     costs = Costs.of(learner.black_box, result.fit_seconds, fitted, sample, runner)
-    yield "", fitted, cohort, list(all_usable(result.results)), costs
+    yield "", result.classifiers, cohort, list(all_usable(result.results)), costs
     if scored:
         started = time.perf_counter()
         fitted = learner.fit(cohort, runner)
         costs = replace(costs, train_seconds=whole_seconds(fitted, time.perf_counter() - started))
         for part, cases in scored.items():
-            yield part, fitted, cases, list(all_usable(fitted.predict(cases.cases, runner))), costs
+            yield part, [fitted], cases, list(all_usable(fitted.predict(cases.cases, runner))), costs
 
 
 def _our_models(plan: TrainingPlan) -> dict[str, Learner[Predictor]]:
@@ -127,14 +130,24 @@ def _our_models(plan: TrainingPlan) -> dict[str, Learner[Predictor]]:
     named = ", ".join(ours.settings.evidence)
     models: dict[str, Learner[Predictor]] = {f"pellucid ({named})" if named else "pellucid": ours}
     for name, of_images in (("covariates alone", False), ("image alone", True)):
-        half = {kind: source for kind, source in ours.sources.items() if source.reads_images == of_images}
-        if 0 < len(half) < len(ours.sources):
-            models[name] = replace(ours, sources=half)
+        halves = [
+            replace(
+                image, sources={kind: item for kind, item in image.sources.items() if item.reads_images == of_images}
+            )
+            for image in ours.images
+        ]
+        if 0 < sum(len(half.sources) for half in halves) < sum(len(image.sources) for image in ours.images):
+            models[name] = replace(ours, images=tuple(halves))
     return models
 
 
+def _about(name: str) -> str:
+    own = {"covariates alone": "Our model, without the images.", "image alone": "Our model, without the covariates."}
+    return own.get(name) or about_baseline(name) or "Our model, whose score is a sum of named evidence."
+
+
 def _patches(plan: TrainingPlan) -> PatchFeatures | None:
-    for source in plan.learner.sources.values():
+    for source in plan.learner.images[0].sources.values():
         learner = source.reader if isinstance(source, ConceptLearner) else source
         if isinstance(learner, PatchSettings | PatternLearner) and not source.in_reserve:
             return learner.features
@@ -144,8 +157,12 @@ def _patches(plan: TrainingPlan) -> PatchFeatures | None:
 def _baselines(plan: TrainingPlan, asked: Comparing, runner: Runner) -> dict[str, Learner[Predictor]]:
     baselines = Baselines(
         plan.learner.settings,
-        plan.learner.domain,
-        plan.learner.photographs,
+        plan.learner.images[0].domain,
+        plan.learner.images[0].photographs,
+        plan.learner.outcome,
+        images=tuple(
+            item.name for item in plan.learner.images if item.photographs == plan.learner.images[0].photographs
+        ),
         epochs=asked.baseline_epochs,
         patches=_patches(plan),
     )
@@ -171,26 +188,29 @@ def _write(
     outputs: Outputs,
     part: str,
     comparison: Comparison,
-    ours: Predictor,
+    ours: Sequence[Predictor],
     settings: Training,
     training: str,
     scoring: str,
 ) -> None:
-    assert isinstance(ours, Classifier)
+    classifiers = [item for item in ours if isinstance(item, Classifier)]
+    main = next(iter(comparison.entries.values())).paired[0]
     entries = {f"{name} (black box)" if entry.black_box else name: entry for name, entry in comparison.entries.items()}
     evaluations = {name: entry.evaluation for name, entry in entries.items()}
     figures = [
-        interval_figure({name: entry.figures["auc"] for name, entry in entries.items()}),
+        interval_figure(main, {name: entry.figures[main] for name, entry in entries.items()}),
         *study_figures(evaluations),
     ]
     others = ", ".join(list(comparison.entries)[1:])
     scoring += f" It was compared on the same cases with {others}; differences are paired by patient." if others else ""
-    methods = methods_of(ours, vars(settings), training, scoring)
+    methods = methods_of(classifiers, vars(settings), training, scoring)
     further = [f"Results on {_CASES_IN_WORDS[name]} are in the folder '{name}'." for name in comparison.held_out]
     first = replace(next(iter(evaluations.values())), notes=(*comparison.notes, *further))
-    first = replace(first, tables=(replace(metrics_table(first), title="Our model's results"), *first.tables))
-    model = replace(whole_model(ours), title="The whole model" if part else "The whole model of the first fold")
+    first = replace(
+        first, tables=(comparison.models, replace(metrics_table(first), title="Our model's results"), *first.tables)
+    )
+    model = whole_model(classifiers[0]) if part else fold_models(classifiers)
     title = _TITLES.get(part, "What interpretability costs")
     folder = f"{part}/".lstrip("/")
     outputs.write(f"{folder}comparison.csv", to_csv(comparison.table))
-    write_study(outputs, title, first, comparison.summary, figures, model, methods, folder=folder)
+    write_study(outputs, title, first, comparison.summary, figures, [model], methods, folder=folder)

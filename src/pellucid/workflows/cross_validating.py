@@ -7,7 +7,8 @@ from typing import Unpack
 from pellucid.core.explanation import Explanation
 from pellucid.core.results import Evaluation
 from pellucid.model.classifier import Classifier
-from pellucid.model.tables import whole_model
+from pellucid.model.tables import fold_models
+from pellucid.outcomes.evaluation import summarise
 from pellucid.reading.covariates import with_settled_columns
 from pellucid.report.evaluation_page import metrics_table
 from pellucid.report.figures import study_figures
@@ -18,6 +19,7 @@ from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
 from pellucid.settings.training import Training
 from pellucid.validation.crossing import cross_validate
+from pellucid.validation.differential import checked_pools
 from pellucid.workflows.arguments import cohort_from, public
 from pellucid.workflows.covariates import subgroup_columns
 from pellucid.workflows.evaluation_files import claim_evaluation, write_cases, write_results
@@ -25,7 +27,8 @@ from pellucid.workflows.gallery import patterns_of
 from pellucid.workflows.held_out import folds_in_words, notes_on_folds, outer_folds
 from pellucid.workflows.keywords import CrossvalKeywords, Data, Location
 from pellucid.workflows.map_scores import with_map_scores
-from pellucid.workflows.study import methods_of, write_study
+from pellucid.workflows.methods import methods_of
+from pellucid.workflows.study import write_study
 from pellucid.workflows.training import plan_training
 
 
@@ -41,20 +44,20 @@ def crossval(data: Data, out: Location | None = None, **options: Unpack[Crossval
         plan = plan_training(with_settled_columns(cohort, columns_asked), settings, runner)
         drawn = outer_folds(plan, scoring.folds)
         notes = notes_on_folds(plan, len(drawn), scoring.allow_seen, runner)
+        outcome = plan.learner.outcome
+        pools = checked_pools(scoring.pool, plan.cohort.classes if settings.outcome in ("class", "grade") else ())
         crossed = cross_validate(plan.learner, plan.cohort, drawn, runner)
-        evaluation = plan.learner.outcome.evaluate(
-            replace(plan.cohort, notes=notes), crossed.results, columns_asked, settings.covariates
-        )
+        cases = replace(plan.cohort, notes=notes)
+        evaluation = summarise(outcome, cases, crossed.results, columns_asked, settings.covariates, pools)
         by_row: dict[int, Classifier] = {}
         for number, (fitted, (_, held)) in enumerate(zip(crossed.classifiers, drawn, strict=True), start=1):
             by_row |= dict.fromkeys(held.tolist(), replace(fitted, card=replace(fitted.card, name=f"of fold {number}")))
         classifiers = [by_row[row] for row, result in enumerate(crossed.results) if isinstance(result, Explanation)]
         evaluation = with_map_scores(evaluation, classifiers, runner)
         if outputs is not None:
-            methods = methods_of(crossed.classifiers[0], vars(settings), folds_in_words(len(drawn)), notes[0])
+            methods = methods_of(crossed.classifiers, vars(plan.learner.settings), folds_in_words(len(drawn)), notes[0])
             listing = write_cases(outputs, evaluation, classifiers, scoring.reports, runner)
-            write_results(outputs, plan.cohort, crossed.results, evaluation)
-            first = replace(whole_model(crossed.classifiers[0]), title="The whole model of the first fold")
+            write_results(outputs, outcome, plan.cohort, crossed.results, evaluation)
             figures = study_figures({"": evaluation})
             write_study(
                 outputs,
@@ -62,7 +65,7 @@ def crossval(data: Data, out: Location | None = None, **options: Unpack[Crossval
                 evaluation,
                 metrics_table(evaluation),
                 figures,
-                first,
+                [fold_models(crossed.classifiers)],
                 methods,
                 listing,
                 has_atlas=any(map(patterns_of, crossed.classifiers)),

@@ -121,8 +121,7 @@ def _reject_a_shortcut(
 
 def on_the_mark(model: Model, marked: Case) -> list[str]:
     """The patterns that lie mostly on the synthetic mark in this case."""
-    source = patterns_of(model.classifier)
-    assert source is not None
+    (source,) = patterns_of(model.classifier).values()
     subject = Subject(marked)
     maps = source.maps(source.extractor.extract(subject))
     mark = np.zeros(subject.photo.pixels.shape[:2], np.uint8)

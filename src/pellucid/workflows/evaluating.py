@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from typing import Unpack
 
 from pellucid.core.results import Evaluation
+from pellucid.outcomes.evaluation import summarise
 from pellucid.reading.covariates import with_settled_columns
 from pellucid.report.evaluation_page import metrics_table
 from pellucid.report.figures import study_figures
@@ -12,6 +13,7 @@ from pellucid.settings.commands import Scoring
 from pellucid.settings.fields import parsed
 from pellucid.settings.reading import ReadOptions
 from pellucid.settings.running import Running, Writing
+from pellucid.validation.differential import checked_pools
 from pellucid.workflows.arguments import cohort_from, public
 from pellucid.workflows.covariates import subgroup_columns
 from pellucid.workflows.evaluation_files import claim_evaluation, write_cases, write_results
@@ -19,8 +21,9 @@ from pellucid.workflows.gallery import patterns_of
 from pellucid.workflows.held_out import cases_to_score
 from pellucid.workflows.keywords import Data, EvaluateKeywords, Location
 from pellucid.workflows.map_scores import with_map_scores
+from pellucid.workflows.methods import methods_of
 from pellucid.workflows.model import Model
-from pellucid.workflows.study import methods_of, write_study
+from pellucid.workflows.study import write_study
 
 
 @public(Scoring, ReadOptions, Writing, Running)
@@ -33,8 +36,10 @@ def evaluate(model: Model, data: Data, out: Location | None = None, **options: U
     with running(parsed(Running, options)) as runner, outputs or nullcontext():
         cohort = cases_to_score(model, cohort, runner, scoring.allow_seen)
         cohort = with_settled_columns(cohort, columns_asked)
+        outcome = model.classifier.outcome
+        pools = checked_pools(scoring.pool, model.classes if model.outcome != "survival" else ())
         results = list(model.classifier.predict(cohort.cases, runner))
-        evaluation = model.classifier.outcome.evaluate(cohort, results, columns_asked, model.classifier.sheet_columns)
+        evaluation = summarise(outcome, cohort, results, columns_asked, model.classifier.sheet_columns, pools)
         classifiers = [model.classifier] * len(evaluation.cases)
         evaluation = with_map_scores(evaluation, classifiers, runner)
         if outputs is not None:
@@ -44,9 +49,11 @@ def evaluate(model: Model, data: Data, out: Location | None = None, **options: U
                 if scoring.allow_seen
                 else "other cases, which were checked against its training images and, where known, patients."
             )
-            methods = methods_of(model.classifier, model.provenance.options, training, scored)
+            methods = methods_of(
+                [model.classifier], model.provenance.options, training, scored, model.provenance.calibration
+            )
             listing = write_cases(outputs, evaluation, classifiers, scoring.reports, runner)
-            write_results(outputs, cohort, results, evaluation)
+            write_results(outputs, outcome, cohort, results, evaluation)
             figures = study_figures({"": evaluation})
             card = model.classifier.card
             write_study(
@@ -55,11 +62,11 @@ def evaluate(model: Model, data: Data, out: Location | None = None, **options: U
                 evaluation,
                 metrics_table(evaluation),
                 figures,
-                model.describe(),
+                [model.describe(), model.ratios()],
                 methods,
                 listing,
                 card,
-                has_atlas=patterns_of(model.classifier) is not None,
+                has_atlas=bool(patterns_of(model.classifier)),
             )
             outputs.remove(outputs.earlier_files())
     return evaluation

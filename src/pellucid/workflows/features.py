@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import msgspec
 import numpy as np
@@ -15,6 +15,7 @@ from pellucid.anatomy.forms import Form, Region
 from pellucid.anatomy.recognition import Recognition, anatomy_in_words, implied_anatomy, matches
 from pellucid.core.cases import Case, Cohort, Failure
 from pellucid.core.errors import InputError, UsageError
+from pellucid.core.tables import Table
 from pellucid.evidence.contours.feature_set import Contours
 from pellucid.evidence.features.feature_set import FeatureSet, form_of
 from pellucid.evidence.measurements.feature_set import Measurements
@@ -34,6 +35,9 @@ from pellucid.workflows.arguments import as_path, cohort_from_inputs, log, publi
 from pellucid.workflows.keywords import FeatureKeywords, Input, Location
 from pellucid.writing.ownership import claim_file, replaces_results
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 
 @dataclass(frozen=True, eq=False)
 class FeatureTable:
@@ -45,13 +49,17 @@ class FeatureTable:
     notes: list[str]
     failures: list[Failure]
 
+    def to_frame(self) -> "DataFrame":
+        rows = ((name, *row, note) for name, row, note in zip(self.ids, self.values.tolist(), self.notes, strict=True))
+        return Table("", ("id", *self.columns, "note"), tuple(rows)).to_frame()
+
 
 @public(Training, ReadOptions, Writing, Running)
 def features(
     *inputs: Input | Iterable[Input], out: Location | None = None, **options: Unpack[FeatureKeywords]
 ) -> FeatureTable:
     """The unscaled contour features and measurements of `inputs`. `out` is a CSV file to write."""
-    cohort = cohort_from_inputs(inputs, options)
+    cohort = cohort_from_inputs(inputs, options).image_by_image()
     settings = parsed(Training, options)
     _feature_sets(settings, _named_anatomy(settings) or OTHER)  # refuses options that do not fit
     write = out and claim_file(

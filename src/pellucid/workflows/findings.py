@@ -14,6 +14,7 @@ from pellucid.anatomy.recognition import Recognition, matches, shared_anatomy
 from pellucid.core.cases import Case, Failure
 from pellucid.core.errors import InputError
 from pellucid.core.explanation import Evidence
+from pellucid.core.tables import Cell, Results, Table
 from pellucid.evidence.features.feature_set import form_of
 from pellucid.evidence.measurements.feature_set import Measurements
 from pellucid.evidence.outline_check import count_lesions, require_one_lesion
@@ -40,9 +41,9 @@ _UNREAD = "Its concepts cannot be read, as it is not of the form that they were 
 @public(Training, ReadOptions, Writing, Running)
 def findings(
     *inputs: Input | Iterable[Input], out: Location, **options: Unpack[FindingsKeywords]
-) -> list[Findings | Failure]:
+) -> Results[Findings | Failure]:
     """Write into the folder `out` a page for each case of `inputs`: its measurements, and any shipped concepts."""
-    cohort = cohort_from_inputs(inputs, options)
+    cohort = cohort_from_inputs(inputs, options).image_by_image()
     named = parsed(Training, options).anatomy
     pages = [f"{stem}.html" for stem in file_names([case.id for case in cohort.cases])]
     outputs = Outputs(as_path(out), "set of findings", cohort.files, parsed(Writing, options).overwrite)
@@ -64,7 +65,13 @@ def findings(
             links[f"{case.id} (needs review)" if case.doubts else case.id] = page
         if replaces_results(outputs.folder / "index.html", results):
             outputs.write("index.html", summary_page("Findings", failure_lines(results), links={"Cases": links}))
-    return results
+    return Results(results, Table.of("Findings", map(_record, results)))
+
+
+def _record(found: Findings | Failure) -> dict[str, Cell]:
+    if isinstance(found, Failure):
+        return {"id": found.id, "note": found.reason}
+    return {"id": found.id, **found.values, "note": " ".join((*found.doubts, *found.notes))}
 
 
 def _described(anatomy: Anatomy | None, jobs: int, runner: Runner, case: Case) -> tuple[Findings, str]:

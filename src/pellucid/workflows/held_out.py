@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from pellucid.core.cases import Cohort, Split
-from pellucid.core.classes import find_name
-from pellucid.core.errors import InputError, UsageError
+from pellucid.core.errors import InputError
+from pellucid.outcomes.labels import in_classes
 from pellucid.reading.covariates import with_settled_columns
 from pellucid.runtime.runner import Runner
 from pellucid.validation.calibration import check_positives
@@ -17,7 +17,7 @@ from pellucid.validation.inspection import inspect_cases, readable
 from pellucid.validation.overlap import find_overlap, judge_overlap
 from pellucid.validation.problems import label_problems, refuse, split_problems
 from pellucid.validation.roster import Roster
-from pellucid.workflows.covariates import require_columns
+from pellucid.workflows.covariates import require_columns, with_images
 from pellucid.workflows.model import Model
 from pellucid.workflows.training import TrainingPlan
 
@@ -29,18 +29,25 @@ def cases_to_score(model: Model, cohort: Cohort, runner: Runner, allow_seen: boo
         raise InputError("The data has a split and no test rows. Mark some 'test', or remove the 'split' column.")
     test = replace(test, cases=tuple(map(model.classifier.with_own_rois, test.cases)))
     crossing = () if allow_seen else split_problems(cohort, Identities.of(cohort, {}))
-    return _held_out(_in_classes(model.classes, test), model.provenance.rosters, crossing, runner, allow_seen)
+    return held_out(
+        model.classifier.outcome.as_learnt(test, model.classifier.rule),
+        model.provenance.rosters,
+        crossing,
+        runner,
+        allow_seen,
+    )
 
 
 def beyond_training(plan: TrainingPlan, cohort: Cohort, runner: Runner, allow_seen: bool) -> Cohort:
     """As `cases_to_score`, for models that are yet to be fitted."""
     covariates = plan.learner.settings.covariates
     require_columns(cohort, covariates, {})
-    cohort = _in_classes(plan.cohort.classes, with_settled_columns(cohort, covariates))
-    return _held_out(cohort, plan.rosters, (), runner, allow_seen)
+    cohort = with_images(with_settled_columns(cohort, covariates), plan.cohort.image_names)
+    cohort = in_classes(plan.cohort.classes, plan.learner.outcome.labelled(cohort))
+    return held_out(cohort, plan.rosters, (), runner, allow_seen)
 
 
-def _held_out(
+def held_out(
     test: Cohort, rosters: Sequence[Roster], problems: Iterable[str], runner: Runner, allow_seen: bool
 ) -> Cohort:
     seen = readable(inspect_cases(test.cases, runner))
@@ -86,15 +93,3 @@ def notes_on_folds(plan: TrainingPlan, count: int, allow_seen: bool, runner: Run
         return f"{scored} was not fitted to it.", PATIENTS_UNKNOWN, *warnings, *plan.cohort.notes
     known = "" if all(plan.patient_keys) else ", as far as patients are known"
     return f"{scored} saw no case of its patient{known}.", *warnings, *plan.cohort.notes
-
-
-def _in_classes(classes: tuple[str, ...], cohort: Cohort) -> Cohort:
-    labels = {case.label for case in cohort.cases if case.label}
-    spelling = {name: find_name(name, classes) for name in labels}
-    if unknown := sorted(name for name, known in spelling.items() if known is None):
-        raise UsageError(
-            f"The data has classes that the model lacks: {', '.join(unknown)}. The model's are "
-            f"{', '.join(classes)}. Rename them with --map-class THEIRS=OURS, or keep some with --classes."
-        )
-    cases = (replace(case, label=case.label and spelling[case.label]) for case in cohort.cases)
-    return replace(cohort, cases=tuple(cases), classes=classes)

@@ -5,9 +5,11 @@ from os import PathLike
 from typing import TypedDict
 
 from pellucid.core.cases import Case, Cohort
+from pellucid.core.tables import Frame
 
 Location = str | PathLike[str]
-Data = Location | Cohort
+Sheet = Location | Frame
+Data = Sheet | Cohort
 Input = Data | Case
 Names = str | Sequence[str]
 Triple = str | Sequence[int]
@@ -91,7 +93,13 @@ class _Papers(TypedDict, total=False):
     word_vectors: Location | None
 
 
-class _Training(_Features, _Seed, _Papers, _Segmenter, total=False):
+class _Outcome(TypedDict, total=False):
+    outcome: str
+    grades: Names
+    horizons: str | float | Sequence[float]
+
+
+class _Training(_Outcome, _Features, _Seed, _Papers, _Segmenter, total=False):
     covariates: Names
     head: str
     sensitivity: float | None
@@ -109,11 +117,11 @@ class _Baselines(TypedDict, total=False):
 class ReadKeywords(_Preset, _Reading): ...
 
 
-class CheckKeywords(_Anatomy, _Reading, _Running): ...
+class CheckKeywords(_Outcome, _Anatomy, _Reading, _Running): ...
 
 
 class TrainKeywords(_Training, _Command, total=False):
-    corrections: Location | Sequence[Location]
+    corrections: Sheet | Sequence[Sheet]
 
 
 class ExplainKeywords(MaskKeywords, _Reading, _Running, total=False):
@@ -130,6 +138,7 @@ class ExplainAllKeywords(PredictKeywords, _Groups, total=False):
 
 class EvaluateKeywords(_Groups, _Seen, _Command, total=False):
     reports: int
+    pool: Mapping[str, Names] | None
 
 
 class CrossvalKeywords(_Folds, _Training, EvaluateKeywords): ...
@@ -143,7 +152,12 @@ class AtlasKeywords(_Groups, _Command): ...
 
 
 class ReviseKeywords(_Command, total=False):
-    corrections: Location | Sequence[Location]
+    corrections: Sheet | Sequence[Sheet]
+
+
+class CalibrateKeywords(_Seed, _Command, total=False):
+    sensitivity: float | None
+    prevalence: float | None
 
 
 class CompareKeywords(_Baselines, _Folds, _Groups, _Seen, _Training, _Command, total=False):

@@ -43,6 +43,8 @@ def map_findings(cases: Sequence[Case], classifiers: Sequence[Classifier], runne
 
 
 def _scored(cases: Sequence[Case], classifiers: Sequence[Classifier], runner: Runner) -> Table | None:
+    if len(classifiers[0].images) > 1:
+        return None
     outlined = list(dict.fromkeys(name for case in cases for name in case.image.outlines))
     concepts = [variable.name for variable in classifiers[0].explainer.listed if variable.rated]
     if not (names := [name for name in concepts if find_concept(name, outlined)]):

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
@@ -10,14 +11,16 @@ from typing import Any, Unpack
 import numpy as np
 
 from pellucid.core.cases import Cohort, Failure
-from pellucid.core.errors import UsageError
+from pellucid.core.decision import DecisionRule
+from pellucid.core.errors import PellucidError, UsageError
 from pellucid.core.explanation import Explanation
-from pellucid.core.tables import Table
+from pellucid.core.tables import Results, Table
 from pellucid.evidence.source import NO_ONNX, Layer, Source
 from pellucid.model.classifier import Classifier
 from pellucid.model.file import model_bytes, read_model
 from pellucid.model.heads import LinearHead
 from pellucid.model.provenance import Provenance
+from pellucid.model.ratios import ratio_table
 from pellucid.model.tables import whole_model
 from pellucid.reading.covariates import with_settled_columns
 from pellucid.reading.subject import Subject
@@ -34,7 +37,7 @@ from pellucid.validation.subgroups import group_names
 from pellucid.workflows.arguments import Given, as_path, cohort_from, cohort_from_inputs, public
 from pellucid.workflows.case_files import FIRST_FILE, CaseJob, stem_of, write_case_files
 from pellucid.workflows.case_report import CaseReport
-from pellucid.workflows.covariates import require_columns, subgroup_columns, with_given_values
+from pellucid.workflows.covariates import require_columns, subgroup_columns, with_given_values, with_images
 from pellucid.workflows.gallery import examples_in
 from pellucid.workflows.keywords import (
     Data,
@@ -61,7 +64,8 @@ class Model:
     trained_from: tuple[Path, ...] = ()  # never saved: files that saving must not replace
 
     def __repr__(self) -> str:
-        return f"<Model of {', '.join(self.evidence)}: {', '.join(self.classes)}; {self.provenance.case_count} cases>"
+        aim = ", ".join(self.classes) or self.outcome
+        return f"<Model of {', '.join(self.evidence)}: {aim}; {self.provenance.case_count} cases>"
 
     @property
     def evidence(self) -> tuple[str, ...]:
@@ -74,8 +78,13 @@ class Model:
         return self.classifier.domain.anatomy.name
 
     @property
+    def outcome(self) -> str:
+        """class, grade, number or survival."""
+        return self.classifier.rule.outcome
+
+    @property
     def classes(self) -> tuple[str, ...]:
-        """Of two, the second is the positive one."""
+        """Of two, the second is the positive one. Or the grades, or the risk groups, from the lowest."""
         return self.classifier.rule.classes
 
     @property
@@ -92,6 +101,10 @@ class Model:
         """The whole model in one table."""
         return whole_model(self.classifier)
 
+    def ratios(self) -> Table:
+        """Each variable's odds ratio, hazard ratio or difference per natural unit, with its interval."""
+        return ratio_table(self.classifier.explainer, self.classifier.outcome, self.classifier.intervals)
+
     @public(Writing)
     def save(self, path: Location, **options: Unpack[SaveKeywords]) -> None:
         """Write the model to `path`, as one file."""
@@ -102,7 +115,7 @@ class Model:
     @public(ReadOptions, LoneCovariates, Writing, Running)
     def predict(
         self, *inputs: Input | Iterable[Input], out: Location | None = None, **options: Unpack[PredictKeywords]
-    ) -> list[CaseReport | Failure]:
+    ) -> Results[CaseReport | Failure]:
         """One result for each case of `inputs`, without pictures. `out` is a CSV file to write."""
         cohort = self.with_covariates(cohort_from_inputs(inputs, options), options)
         files = cohort.files
@@ -114,9 +127,10 @@ class Model:
                 result if isinstance(result, Failure) else CaseReport.of(result, files)
                 for result in self.classifier.predict(cohort.cases, runner)
             ]
+        table = prediction_table(results, self.classifier.rule)
         if write and out and replaces_results(as_path(out), results):
-            write(to_csv(prediction_table(results, self.classes)))
-        return results
+            write(to_csv(table))
+        return Results(results, table)
 
     @public(Explaining, ReadOptions, LoneCovariates, Running)
     def explain(
@@ -129,15 +143,15 @@ class Model:
             subject = Subject(self.classifier.with_own_rois(chosen), runner.jobs, runner.device)
             explanation = self.classifier.explain(subject, runner)
             archive = self._archive(similar, options, runner)
-            others = Cohort(tuple(archive.cases), ()) if archive else cohort
+            others = replace(cohort, cases=tuple(archive.cases)) if archive else cohort
             examples = examples_in(self.classifier, others, runner, _MOST_FOR_EXAMPLES) if len(others) > 1 else None
-        nearest = archive.nearest(chosen, explanation) if archive else None
+            nearest = archive.nearest(chosen, explanation, runner) if archive else None
         return CaseReport.of(explanation, cohort.files, nearest, examples)
 
     @public(Explaining, Scoring, ReadOptions, LoneCovariates, Writing, Running)
     def explain_all(
         self, data: Input, out: Location, kind: str = "html", **options: Unpack[ExplainAllKeywords]
-    ) -> list[Explanation | Failure]:
+    ) -> Results[Explanation | Failure]:
         """Write a file for each case of `data` into the folder `out`, with an index."""
         cohort = self.with_covariates(cohort_from_inputs([data], options), options)
         asked = parsed(Explaining, {**options, "kind": kind})
@@ -146,7 +160,8 @@ class Model:
             cohort = _one_case(cohort, asked.case)
         groups = {name: group_names(name, cohort) for name in subgroup_columns(cohort, parsed(Scoring, options).by)}
         stems = file_names([item.id for item in cohort.cases])
-        labels = [item.label for item in cohort.cases]
+        cohort = self.labelled(cohort)
+        labels = [item.label_in_words for item in cohort.cases]
         pages = {row: FIRST_FILE[kind].format(stem) for row, stem in enumerate(stems)}
         outputs = Outputs(as_path(out), "set of explanations", cohort.files, parsed(Writing, options).overwrite)
         outputs.claim("index.html", *pages.values())
@@ -164,21 +179,22 @@ class Model:
             outputs.remove(name for name in earlier if stem_of(name, kind) in redone)
             if replaces_results(outputs.folder / "index.html", results):
                 outputs.write("index.html", self._index(cohort, results, pages, groups, earlier))
-        return results
+        return Results(results, prediction_table(results, self.classifier.rule))
 
     @public(Writing)
     def export(self, path: Location, **options: Unpack[SaveKeywords]) -> None:
         """Write a concept model of photographs to `path`, as ONNX."""
         head = self.classifier.head
         source = self._lone_source
-        if not isinstance(head, LinearHead):
+        rule = self.classifier.rule
+        if not (isinstance(head, LinearHead) and isinstance(rule, DecisionRule)):
             raise UsageError(NO_ONNX)
         write = claim_file(as_path(path), "export", (".onnx",), self.trained_from, parsed(Writing, options).overwrite)
         weights = np.zeros((len(self.classifier.usual), len(self.classes)))
         centres = np.zeros(len(self.classifier.usual))
         weights[head.columns] = head.weights / head.deviation[:, None]
         centres[head.columns] = head.mean
-        write(source.to_onnx(Layer(weights, head.baseline, centres), self.classifier.rule))
+        write(source.to_onnx(Layer(weights, head.baseline, centres), rule))
 
     @public(ReadOptions)
     def onnx_input(self, image: Input, **options: Unpack[MaskKeywords]) -> np.ndarray:
@@ -205,7 +221,7 @@ class Model:
         listing = decided and case_list(
             "Cases",
             list(decided.values()),
-            [cohort.cases[row].label for row in decided],
+            cohort.take(decided).cases,
             range(len(decided)),
             dict(enumerate(pages[row] for row in decided)),
             {column: [names[row] for row in decided] for column, names in groups.items()},
@@ -214,19 +230,27 @@ class Model:
             "Case reports", failure_lines(results), links=links, model=self.classifier.card, listing=listing
         )
 
+    def labelled(self, cohort: Cohort) -> Cohort:
+        """Labels are only shown here, so those that cannot be read as the outcome stay as they were typed."""
+        with suppress(PellucidError):
+            return self.classifier.outcome.labelled(cohort)
+        return cohort
+
     def _archive(self, data: Data | None, given: Given, runner: Runner) -> Archive | None:
         """Its sheet is read with the same options as the input, but for those of a lone case."""
         if data is None:
             return None
         reading = {} if isinstance(data, Cohort) else {**given, "mask": None, "point": None, "roi": None}
-        return Archive.of(self.classifier, self.with_covariates(cohort_from(data, reading, False), {}), runner)
+        return Archive.of(
+            self.classifier, self.labelled(self.with_covariates(cohort_from(data, reading, False), {})), runner
+        )
 
     def with_covariates(self, cohort: Cohort, given: Given) -> Cohort:
-        """The cohort with the cells that this model reads made ready."""
+        """The cohort with the cells and images that this model reads made ready."""
         names = self.classifier.sheet_columns
         values = parsed(LoneCovariates, given).set
         require_columns(cohort, names, values)
-        return self._settled(with_given_values(cohort, names, values))
+        return self._settled(with_given_values(with_images(cohort, self.classifier.image_names), names, values))
 
     def _settled(self, cohort: Cohort) -> Cohort:
         """What the user said of doubtful values in training still holds."""

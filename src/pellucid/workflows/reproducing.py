@@ -9,7 +9,7 @@ from typing import Unpack
 from pellucid.core.cases import Cohort
 from pellucid.core.errors import InputError, PellucidError, UsageError
 from pellucid.core.extras import require_extra
-from pellucid.core.tables import Table
+from pellucid.core.tables import Frame, Table
 from pellucid.papers.tables.layouts import LAYOUTS, GridCell, GridScope
 from pellucid.papers.tables.results import RunStore, best_gammas, runs_of, table_row
 from pellucid.papers.tables.runs import Result, Run
@@ -99,7 +99,7 @@ def _chosen(cells: list[GridCell], only: Mapping[str, Sequence[str]]) -> list[Gr
 
 def _skin_sets(data: Data, reading: ReadOptions, masks: Path | None) -> dict[str, Cohort]:
     require_extra("concepts", "The concept paper")
-    if isinstance(data, Cohort):
+    if isinstance(data, Cohort | Frame):
         raise UsageError("The concept paper's tables use its own splits. Give the folder of PH2 or Derm7pt, as a path.")
     folder = as_path(data)
     found = find_skin_sets(folder, reading) if folder.is_dir() else {}

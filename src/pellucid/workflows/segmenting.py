@@ -1,7 +1,7 @@
 """Writing the regions that an anatomy finds, as masks."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -17,6 +17,7 @@ from pellucid.core.cases import Case, Failure, Point
 from pellucid.core.errors import InputError
 from pellucid.core.extras import require_extra
 from pellucid.core.images import Photo
+from pellucid.core.tables import Results, Table
 from pellucid.reading.paths import PICTURE_ENDINGS, ends_with
 from pellucid.reading.subject import Subject
 from pellucid.runtime.running import running
@@ -37,12 +38,12 @@ if TYPE_CHECKING:
 @public(Training, ReadOptions, Writing, Running)
 def segment(
     *inputs: Input | Iterable[Input], out: Location, **options: Unpack[SegmentKeywords]
-) -> Sequence[Path | Failure]:
+) -> Results[Path | Failure]:
     """Write into the folder `out` the lungs of each chest of `inputs` as `<id>.nii.gz`, and each lesion as `<id>.png`.
 
     In a chest's mask, 1 is the right lung and 2 the left. A case with a point gets its nodule's mask instead.
     """
-    cohort = cohort_from_inputs(inputs, options)
+    cohort = cohort_from_inputs(inputs, options).image_by_image()
     settings = parsed(Training, options)
     names = file_names([case.id for case in cohort.cases])
     outputs = Outputs(as_path(out), "mask", cohort.files, parsed(Writing, options).overwrite)
@@ -58,10 +59,15 @@ def segment(
             anatomy = shared_anatomy(cohort.cases, runner)
         own = (settings.segmenter, uuid4()) if settings.segmenter else None
         work = partial(_mask_file, anatomy, own, 1 if runner.remote else runner.jobs, runner.device)
-        return [
+        masks: list[Path | Failure] = [
             mask if isinstance(mask, Failure) else outputs.write(name + mask[0], mask[1])
             for name, mask in zip(names, runner.in_turn().map_cases(work, cohort.cases, "Segmenting"), strict=True)
         ]
+    rows = tuple(
+        (case.id, None, mask.reason) if isinstance(mask, Failure) else (case.id, str(mask), "")
+        for case, mask in zip(cohort.cases, masks, strict=True)
+    )
+    return Results(masks, Table("Masks", ("id", "mask", "note"), rows))
 
 
 def _has_point(case: Case) -> bool:

@@ -1,6 +1,7 @@
 """Training a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
@@ -8,7 +9,9 @@ from typing import Unpack
 from pellucid.anatomy.anatomy import Anatomy
 from pellucid.anatomy.catalogue import OTHER, shipped_readers
 from pellucid.anatomy.recognition import Recognition, anatomy_in_words, choose_anatomy, implied_anatomy
-from pellucid.core.cases import Case, Cohort, Split
+from pellucid.core.cases import Case, Cohort, Split, of_image
+from pellucid.core.errors import InputError
+from pellucid.core.tables import Frame
 from pellucid.evidence.concepts.variables import concept_variables
 from pellucid.evidence.domain import Domain
 from pellucid.evidence.registry import PretrainedReader, Request
@@ -17,7 +20,9 @@ from pellucid.model.file import read_model
 from pellucid.model.learner import ModelLearner
 from pellucid.model.planning import plan_model
 from pellucid.model.provenance import Provenance
+from pellucid.model.tables import what_changed
 from pellucid.outcomes.catalogue import outcome_of
+from pellucid.reading.cells import sheet_path
 from pellucid.reading.corrections import correction_files, read_corrections, with_corrections
 from pellucid.reading.covariates import with_settled_columns
 from pellucid.reading.paths import PICTURE_ENDINGS, ends_with
@@ -64,11 +69,14 @@ def plan_training(
     cohort: Cohort,
     settings: Training,
     runner: Runner,
-    corrections: Sequence[Path] = (),
+    corrections: Sequence[Path | Frame] = (),
     pretrained: PretrainedReader | None = None,
-    revised: Source | None = None,
+    revised: Mapping[str, Source] | None = None,
 ) -> TrainingPlan:
+    """`revised` is by image."""
     cohort = with_settled_columns(cohort.for_preset(settings.preset), settings.covariates)
+    outcome = outcome_of(settings, cohort)
+    cohort = outcome.labelled(cohort)
     pretrained = pretrained or _pretrained_reader(settings.concepts_from)
     is_unrated = not (pretrained or cohort.concepts)
     if corrections and not is_unrated:
@@ -76,32 +84,69 @@ def plan_training(
     rated = bool(cohort.concepts) and not pretrained and "concepts" in (settings.evidence or ["concepts"])
     checked = check_cohort(cohort, runner, with_concepts=rated)
     refuse(checked.problems)
-    outcome = outcome_of(settings)
     rows = [row for row, case in enumerate(cohort.cases) if case.split is not Split.TEST]
     notes = (*cohort.notes, *(f"Warning: {warning}" for warning in checked.warnings))
     training = replace(outcome.prepared(checked.cohort).take(rows), notes=notes)
     seen = [checked.seen[row] for row in rows]
-
-    recognition = Recognition.of(training.cases, runner)
-    implied = (pretrained.anatomy, "That reader of --concepts-from") if pretrained else implied_anatomy(settings)
-    anatomy = choose_anatomy(settings.anatomy, implied, recognition)
-    modalities = (item.acquisition.get("modality", "") for item in seen)
-    domain = Domain.of(anatomy, anatomy != OTHER and recognition.allows(anatomy), modalities)
+    first, *others = cohort.image_names
+    domains = {first: _domain(training, first, seen, settings, pretrained, runner)}
+    domains |= {name: _domain(training, name, seen, settings, None, runner) for name in others}
+    anatomy = domains[first].anatomy
     if is_unrated and (pretrained := _default_reader(anatomy, settings, cohort, checked, runner)):
         settings = replace(settings, concepts_from=anatomy.default_reader)
     if corrections and is_unrated:
         corrected, pretrained = _corrected(outcome.prepared(checked.cohort), pretrained, corrections)
         training = replace(corrected.take(rows), notes=(*notes, corrected.notes[-1]))
         cohort = replace(cohort, notes=corrected.notes)
-    pictures = all(map(_is_picture, training.cases, seen))
-    learner = plan_model(Request(settings, training, anatomy, pictures, pretrained, revised=revised), domain)
-
-    for note in (*cohort.notes, anatomy_in_words(anatomy), *outcome.in_words(training)):
+    requests = []
+    for name, domain in domains.items():
+        own = training.only(name)
+        pictures = all(map(_is_picture, own.cases, _seen_of(name, seen)))
+        asked, reader = (settings, pretrained) if name == first else (_for_further_images(settings), None)
+        request = Request(asked, own, domain.anatomy, pictures, reader, response=outcome.response)
+        requests.append((replace(request, revised=(revised or {}).get(name)), domain))
+    learner = plan_model(requests, outcome)
+    recognised = (of_image(name, anatomy_in_words(domain.anatomy)) for name, domain in domains.items())
+    for note in (*cohort.notes, *recognised, *outcome.in_words(training)):
         log.info(note)
     for warning in checked.warnings:
         log.warning(f"Warning: {warning}")
     patient_keys = [checked.identities.patient_keys[row] for row in rows]
     return TrainingPlan(training, seen, patient_keys, learner, cohort.take(rows).cases)
+
+
+def _seen_of(image: str, seen: Sequence[Inspection]) -> list[Inspection]:
+    return [item for first in seen for item in first.every if item.name == image]
+
+
+def _domain(
+    training: Cohort,
+    image: str,
+    seen: Sequence[Inspection],
+    settings: Training,
+    pretrained: PretrainedReader | None,
+    runner: Runner,
+) -> Domain:
+    if not (cases := training.only(image).cases):
+        raise InputError(f"No training case has the image '{image}'. Set it aside with --column path:{image}=")
+    recognition = Recognition.of(cases, runner)
+    implied = (pretrained.anatomy, "That reader of --concepts-from") if pretrained else implied_anatomy(settings)
+    anatomy = choose_anatomy(settings.anatomy, implied, recognition)
+    modalities = (item.acquisition.get("modality", "") for item in _seen_of(image, seen))
+    return Domain.of(anatomy, anatomy != OTHER and recognition.allows(anatomy), modalities)
+
+
+def _for_further_images(settings: Training) -> Training:
+    """Concepts and covariates go with the first image."""
+    evidence = tuple(kind for kind in settings.evidence if kind not in ("concepts", "covariates"))
+    return Training(
+        evidence,
+        region=settings.region,
+        size=settings.size,
+        resolution=settings.resolution,
+        seed=settings.seed,
+        preset=settings.preset,
+    )
 
 
 def _is_picture(case: Case, seen: Inspection) -> bool:
@@ -110,7 +155,7 @@ def _is_picture(case: Case, seen: Inspection) -> bool:
 
 
 def _corrected(
-    cohort: Cohort, pretrained: PretrainedReader | None, files: Sequence[Path]
+    cohort: Cohort, pretrained: PretrainedReader | None, files: Sequence[Path | Frame]
 ) -> tuple[Cohort, PretrainedReader | None]:
     """A borrowed reader learns nothing, so there a correction stands in for its reading when the head is fitted."""
     marks = [item for file in files for item in read_corrections(file)]
@@ -140,7 +185,7 @@ def _pretrained_reader(name: str | None) -> PretrainedReader | None:
     if name is None:
         return None
     classifier, provenance = read_model(shipped_readers().get(name) or Path(name))
-    return PretrainedReader(classifier.domain.anatomy, classifier.sources, provenance.rosters)
+    return PretrainedReader(classifier.domain.anatomy, classifier.images[0].sources, provenance.rosters)
 
 
 @public(Training, Correcting, ReadOptions, Writing, Running)
@@ -149,7 +194,7 @@ def train(data: Data, out: Location | None = None, **options: Unpack[TrainKeywor
     settings = parsed(Training, options)
     cohort = cohort_from(data, options)
     corrected = correction_files(parsed(Correcting, options).corrections)
-    inputs = (*cohort.files, *settings.files, *corrected)
+    inputs = (*cohort.files, *settings.files, *map(sheet_path, corrected))
     if out is not None:
         claim_container(as_path(out), "model", inputs, parsed(Writing, options).overwrite)
     with running(parsed(Running, options)) as runner:
@@ -158,7 +203,12 @@ def train(data: Data, out: Location | None = None, **options: Unpack[TrainKeywor
             log.info(
                 f"The reader of --concepts-from {shared.extent}, so it reads them better than it will read new ones."
             )
-        classifier = plan.learner.fit(plan.cohort, runner)
+        classifier = replace(plan.learner, with_intervals=True).fit(plan.cohort, runner)
+        if corrected:
+            with _quiet():
+                plain = plan_training(cohort, settings, runner)
+            note = what_changed(plain.learner.fit(plain.cohort, runner), classifier)
+            classifier = replace(classifier, notes=(*classifier.notes, note))
     if out is not None:
         classifier = replace(classifier, card=replace(classifier.card, name=as_path(out).stem))
     model = Model(
@@ -167,3 +217,17 @@ def train(data: Data, out: Location | None = None, **options: Unpack[TrainKeywor
     if out is not None:
         model.save(out, overwrite=parsed(Writing, options).overwrite)
     return model
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """For a second pass, whose notes the user has had."""
+
+    def drop(record: object) -> bool:
+        return False
+
+    log.addFilter(drop)
+    try:
+        yield
+    finally:
+        log.removeFilter(drop)

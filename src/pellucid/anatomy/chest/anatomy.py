@@ -15,6 +15,7 @@ from pellucid.anatomy.chest.lungs import by_threshold
 from pellucid.anatomy.chest.lungs.finding import AIRLESS_ABOVE_HU, LIKE_AIR, Lungs, lungs_after
 from pellucid.anatomy.chest.lungs.labels import lungs_from_labels, may_be_lungs
 from pellucid.anatomy.chest.lungs.network import LungMaps
+from pellucid.anatomy.chest.lungs.packing import packed, unpacked
 from pellucid.anatomy.chest.lungs.survey import SURE, is_inverted, may_be_chest, survey
 from pellucid.anatomy.chest.lungs.window import judge_window
 from pellucid.anatomy.chest.tissue import EMPHYSEMA_BELOW_HU
@@ -69,7 +70,7 @@ class Chest(Anatomy):
         seen = first.lung > 0
         if first.pleural is not None:  # the network is unsure beside pleural air, which only a chest has
             seen &= first.pleural.repeat(2, axis=1).repeat(2, axis=2) < LIKE_AIR
-        sure = np.count_nonzero(seen & (first.lung > SURE)) / max(np.count_nonzero(seen), 1)
+        sure = np.count_nonzero(seen & (first.lung > SURE)) / max(int(seen.sum()), 1)
         area = first.areas.max() * (first.frame.span / max(volume.voxels.shape[1:])) ** 2
         return Match.CLEAR if sure >= _LEAST_SURE_SHARE and area >= _LEAST_AREA else Match.POSSIBLE
 
@@ -134,7 +135,10 @@ class Chest(Anatomy):
         return survey(subject.volume, subject.jobs, self.network) if self.network else None
 
     def _found_lungs(self, subject: Subject) -> Lungs | None:
-        return lungs_after(subject.once(self._survey), subject.volume, subject.jobs)
+        def find() -> Lungs | None:
+            return lungs_after(subject.once(self._survey), subject.volume, subject.jobs)
+
+        return unpacked(subject.stored(f"lungs {self}", lambda: packed(find()))) if subject.store else find()
 
     def _given_lungs(self, subject: Subject) -> Lungs | None:
         """A part that the user has named as something else is never taken for lungs."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -21,7 +22,7 @@ from pellucid.core.images import Photo
 from pellucid.core.photos import at_working_size, resized
 from pellucid.core.regions import LESION
 from pellucid.core.variables import Variable
-from pellucid.networks.shipped import APPEARANCE_1, DERMOSCOPY_1, FOLDER, Network
+from pellucid.networks.shipped import APPEARANCE_1, DERMOSCOPY_2, FOLDER, Network
 from pellucid.reading.subject import Subject
 
 # Log-odds of dermoscopy, and distances from it.
@@ -50,7 +51,7 @@ class Skin(Anatomy):
     structures = ("pigment network", "globules", "streaks", "negative network", "milia-like cysts")
     segmenter = FOLDER / "deeplab-1.pellucid"
 
-    network: Network = DERMOSCOPY_1
+    network: Network = DERMOSCOPY_2
 
     def match(self, subject: Subject) -> Match:
         if not isinstance(subject.image, Photo):
@@ -64,8 +65,9 @@ class Skin(Anatomy):
     def photo_view(self, subject: Subject) -> SkinView:
         if subject.photo_mask is not None:
             return SkinView.of(subject)
-        lesion = self._find(at_working_size(subject.photo.pixels))
-        return replace(SkinView.of(subject, lesion.inside), is_unsure=lesion.is_unsure)
+        found = subject.stored(f"lesion {self}", partial(self._packed_lesion, subject))
+        inside = np.unpackbits(found["inside"], axis=1, count=int(found["width"])).view(bool)
+        return replace(SkinView.of(subject, inside), is_unsure=bool(found["is_unsure"]))
 
     def segment(self, subject: Subject) -> np.ndarray | None:
         pixels = subject.photo.pixels
@@ -101,6 +103,11 @@ class Skin(Anatomy):
         words = concept.casefold().replace("_", " ")
         named = (name for name, stems in _NAMED_BY.items() if any(stem in words for stem in stems))
         return next(map(self.structures.index, named), None)
+
+    def _packed_lesion(self, subject: Subject) -> dict[str, np.ndarray]:
+        lesion = self._find(at_working_size(subject.photo.pixels))
+        facts = {"width": np.array(lesion.inside.shape[1]), "is_unsure": np.array(lesion.is_unsure)}
+        return {"inside": np.packbits(lesion.inside, axis=1), **facts}
 
     def _find(self, pixels: np.ndarray) -> Lesion:
         return (first_look if self.edition == 1 else find_lesion)(pixels, self.network)

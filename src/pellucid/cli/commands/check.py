@@ -15,7 +15,7 @@ from pellucid.settings.training import Training
 
 @command("check")
 @click.argument("data", type=PATH)
-@settings(Training, only=["anatomy"])
+@settings(Training, only=["anatomy", "outcome", "grades", "horizons"])
 @settings(ReadOptions, without=LONE)
 @settings(Running)
 def check(data: Path, **given: Any) -> None:

@@ -18,8 +18,12 @@ def describe(model: Path, history: bool) -> None:
     loaded = pellucid.load(model)
     origin = loaded.provenance
     say(f"A model of {', '.join(loaded.evidence)}, trained by Pellucid {origin.version} on {origin.case_count} cases.")
-    say(f"Anatomy: {loaded.anatomy}.")
+    say(f"Anatomy: {loaded.anatomy}. Outcome: {loaded.outcome}.")
+    if local := origin.calibration:
+        say(f"It was calibrated on {local.case_count} further cases.")
     show(loaded.describe())
+    if (ratios := loaded.ratios()).rows:
+        show(ratios)
     if history:
         columns = tuple(dict.fromkeys(name for record in loaded.history for name in record))
         show(Table("Losses", columns, tuple(tuple(map(record.get, columns)) for record in loaded.history)))

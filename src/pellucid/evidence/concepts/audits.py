@@ -8,6 +8,7 @@ import numpy as np
 from pellucid.core.cases import Cohort
 from pellucid.core.coding import encoded, true_marks
 from pellucid.core.corrections import corrected
+from pellucid.core.decision import DecisionRule
 from pellucid.core.errors import InputError
 from pellucid.core.explanation import Evidence, Explanation
 from pellucid.core.results import FEWEST_TO_TELL, Finding, too_few
@@ -19,6 +20,8 @@ from pellucid.runtime.runner import Features
 from pellucid.validation.folds import grouped_folds
 from pellucid.validation.metrics import Predictions, auc_gain, cell, measure
 
+_LEAK = "Does anything leak past the concepts?"
+_CORRECTIONS = "Do corrections help?"
 _NOTABLE_AUC_GAIN = 0.05
 _SHOWN = ("auc", "accuracy", "balanced_accuracy")
 
@@ -32,6 +35,10 @@ def concept_audit(extractor: Extractor, appearance: Callable[[Features], np.ndar
 def _findings(
     extractor: Extractor, appearance: Callable[[Features], np.ndarray], audited: AuditInput
 ) -> Iterator[Finding]:
+    if not isinstance(audited.explanations[0].rule, DecisionRule):
+        for name, title in (("leak", _LEAK), ("corrections", _CORRECTIONS)):
+            yield Finding(name, title, "This is tested only in a model of classes.", None)
+        return
     vectors = np.stack([appearance(seen) for seen in extract_all(extractor, audited.cohort.cases, audited.runner)])
     truths = _true_marks(audited.cohort, audited.explanations)
     yield leak(audited.cohort, audited.explanations, truths, vectors, audited.seed)
@@ -77,12 +84,15 @@ def _fewest(cohort: Cohort, truths: Sequence[Marks]) -> tuple[int, bool]:
 def leak(
     cohort: Cohort, explanations: Sequence[Explanation], truths: Sequence[Marks], vectors: np.ndarray, seed: int
 ) -> Finding:
-    title = "Does anything leak past the concepts?"
+    title = _LEAK
     pairs = list(zip(explanations, truths, strict=True))
-    readings = {"soft": explanations, "yes/no": [corrected(said, _seen_marks(said)) for said in explanations]}
+    readings = {
+        "soft": explanations,
+        "yes/no": [corrected(said, _seen_marks(said), wholly=True) for said in explanations],
+    }
     labelled = any(truths)
     if labelled:
-        readings["true"] = [corrected(said, _seen_marks(said) | truth) for said, truth in pairs]
+        readings["true"] = [corrected(said, _seen_marks(said) | truth, wholly=True) for said, truth in pairs]
     predictions = {f"{name} concepts": Predictions.of(read, cohort.targets) for name, read in readings.items()}
     if labelled:
         predictions |= _probes(cohort, explanations, vectors, seed)
@@ -109,8 +119,8 @@ def leak(
 
     soft, hard, true = (scores[f"{name} concepts"]["auc"] for name in readings)
     facts = (
-        f"In {len(cohort)} cases, the AUC is {soft:.2f} from soft concepts, {hard:.2f} from yes/no ones and "
-        f"{true:.2f} from the true ones."
+        f"In {len(cohort)} cases, of which {count} have concept labels, the AUC is {soft:.2f} from soft "
+        f"concepts, {hard:.2f} from yes/no ones and {true:.2f} from the true ones."
     )
     used = beats("soft concepts", "true concepts")
     present = "probe on the image" in predictions and beats("probe on the image", "probe on true concepts")
@@ -157,7 +167,7 @@ def _probes(
 
 
 def corrections(cohort: Cohort, explanations: Sequence[Explanation], truths: Sequence[Marks]) -> Finding:
-    title = "Do corrections help?"
+    title = _CORRECTIONS
     orders = [list(marks.items()) for marks in truths]
     if not any(orders):
         return Finding("corrections", title, "This needs concept labels to correct with, and a linear head.", None)
@@ -180,8 +190,8 @@ def corrections(cohort: Cohort, explanations: Sequence[Explanation], truths: Seq
         else "so corrections do no harm once both kinds of error count alike"
     )
     meaning = (
-        f"In {len(cohort)} cases, correcting the concepts, least sure first, takes accuracy from {accuracy[0]:.0%} "
-        f"to {accuracy[-1]:.0%}"
+        f"In {len(cohort)} cases, correcting the concepts of the {sum(map(bool, orders))} that have labels, least sure "
+        f"first, takes accuracy from {accuracy[0]:.0%} to {accuracy[-1]:.0%}"
         + (f" and balanced accuracy from {balanced[0]:.0%} to {balanced[-1]:.0%}" if balanced[0] else "")
         + f", {verdict}."
     )

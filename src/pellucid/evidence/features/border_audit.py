@@ -46,7 +46,9 @@ def _moved(decide: Callable[[Subject], Explanation], case: Case) -> list[Explana
 
 def _decisions(readings: Sequence[Sequence[Explanation]]) -> Finding:
     title = "Does a decision hang on one pixel of the outline?"
-    changed = np.array([[after.prediction != first.prediction for after in rest] for first, *rest in readings])
+    changed = np.array(
+        [[first.rule.differ(first.class_scores, after.class_scores) for after in rest] for first, *rest in readings]
+    )
     flagged = np.array([first.review for first, *_ in readings])
     rows = [
         (move, float(own.mean()), float((own & ~flagged).mean())) for move, own in zip(_MOVES, changed.T, strict=True)

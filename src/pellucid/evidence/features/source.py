@@ -63,6 +63,10 @@ class FeatureSource(Source):
         return self.feature_set.extractor
 
     @property
+    def is_measured(self) -> bool:
+        return True
+
+    @property
     def account(self) -> str:
         return f"{len(self.names)} {self.feature_set.values_in_words} were computed in {self.region_in_words}."
 

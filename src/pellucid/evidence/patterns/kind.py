@@ -17,7 +17,7 @@ def propose(request: Request) -> PatternLearner | None:
     is_beside_others = bool(request.cohort.concepts) or not request.wants_patterns
     in_reserve = is_beside_others and not (request.by_name or revised)
     features = revised.features if revised else PatchFeatures.of(request)
-    return PatternLearner(features, request.settings.seed, in_reserve, revised)
+    return PatternLearner(features, request.settings.seed, in_reserve, revised, request.response)
 
 
 def _may_help(request: Request) -> bool:

@@ -13,6 +13,7 @@ from pellucid.evidence.patches.features import PatchFeatures, weights_in
 from pellucid.evidence.patches.rejection import kept_weights
 from pellucid.evidence.patterns.screening import LEAST_KEPT, is_background, is_twin, kept_in_transplants, likeness
 from pellucid.evidence.patterns.source import Pattern, Patterns, percents
+from pellucid.evidence.registry import Response
 from pellucid.evidence.source import Fitted, SourceLearner
 from pellucid.runtime.disk_array import DiskArray
 from pellucid.runtime.extraction import Extractor, extract_all
@@ -32,6 +33,7 @@ class PatternLearner(SourceLearner):
     seed: int
     in_reserve: bool = False
     revised: Patterns | None = None  # these stand, and only the folds' patterns are found again
+    response: Response | None = None
 
     @property
     def extractor(self) -> Extractor:
@@ -39,19 +41,21 @@ class PatternLearner(SourceLearner):
 
     def fit(self, cohort: Cohort, folds: list[Fold], runner: Runner) -> Fitted:
         """Every fold starts from one codebook, which knows no label, so its patterns match the final ones."""
+        response = self.response(cohort) if self.response else None
+        targets = cohort.targets if response is None else response
         if self.revised:
-            training = _Training.of(self.features, self.revised.codebook, cohort, self.revised.seed, runner)
+            training = _Training.of(self.features, self.revised.codebook, cohort, targets, self.revised.seed, runner)
             source = self.revised
         else:
             codebook, sample = fit_codebook(self.features, cohort.cases, self.seed, runner)
-            training = _Training.of(self.features, codebook, cohort, self.seed, runner)
+            training = _Training.of(self.features, codebook, cohort, targets, self.seed, runner)
             source = self._found(training, codebook, sample, runner)
         by_fold = training.tuned([(source.codebook.centres, train) for train, _ in folds])
         final, *others = np.log1p(
             100 * training.shares([source.centres, *(one for one, _ in by_fold)], source.rejected)
         )
         held_out = np.empty_like(final)
-        scores = np.empty((len(cohort), len(cohort.classes)))
+        scores = np.empty((len(cohort), by_fold[0][1].shape[1]))
         for found, (_, weights), (train, test) in zip(others, by_fold, folds, strict=True):
             scores[test] = (found[test] - found[train].mean(axis=0)) @ weights
             values = found[:, _matching(final[train], found[train])]
@@ -98,13 +102,16 @@ class _Training:
     """A cohort's embedded patches, on disk."""
 
     cohort: Cohort
+    targets: np.ndarray
     embedded: DiskArray
     insides: list[np.ndarray]
     seed: int
     jobs: int
 
     @classmethod
-    def of(cls, patches: PatchFeatures, codebook: Codebook, cohort: Cohort, seed: int, runner: Runner) -> "_Training":
+    def of(
+        cls, patches: PatchFeatures, codebook: Codebook, cohort: Cohort, targets: np.ndarray, seed: int, runner: Runner
+    ) -> "_Training":
         found = list(extract_all(patches.extractor, cohort.cases, runner))
 
         def padded(row: int) -> np.ndarray:
@@ -114,15 +121,14 @@ class _Training:
         embedded = DiskArray(runner.work_folder)
         for case in through_threads(padded, range(len(found)), runner.jobs):
             embedded.extend(case[None])
-        return cls(cohort, embedded, [item.arrays["inside"] for item in found], seed, runner.jobs)
+        return cls(cohort, targets, embedded, [item.arrays["inside"] for item in found], seed, runner.jobs)
 
     def tuned(self, runs: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each run has the centres to start from, and the rows to learn from."""
         from pellucid.evidence.patterns.tuning import tune
 
-        targets = self.cohort.targets
         return in_threads(
-            lambda run: tune(run[0], self.background(run[0]), self.embedded, run[1], targets, self.seed),
+            lambda run: tune(run[0], self.background(run[0]), self.embedded, run[1], self.targets, self.seed),
             runs,
             self.jobs,
         )

@@ -159,8 +159,8 @@ class Patterns(Source):
         figures = {"least kept": float(kept.min()), "median kept": float(np.median(kept))}
         failed = int((kept < LEAST_KEPT).sum())
         meaning = (
-            f"Each pattern's strongest places were copied into pictures that lack it. The median pattern kept "
-            f"{np.median(kept):.0%} of its strength, and {failed} of {len(used)} kept under half."
+            f"Each pattern's {trials.shape[1]} strongest places were copied into pictures that lack it. The median "
+            f"pattern kept {np.median(kept):.0%} of its strength, and {failed} of {len(used)} kept under half."
         )
         table = Table(title, ("Pattern", "Strength kept", "Recurs across seeds"), rows)
         yield Finding("transplant", title, meaning, failed > 0, figures, table)

@@ -1,4 +1,4 @@
-"""Moving patterns so that their shares of a picture tell its class."""
+"""Moving patterns so that their shares of a picture tell its label."""
 
 import numpy as np
 import torch
@@ -22,17 +22,20 @@ _FEW_CASES = 800  # beyond this, the labels need less holding back
 def tune(
     start: np.ndarray, unread: np.ndarray, embedded: DiskArray, rows: np.ndarray, targets: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The centres, and their (centre, class) weights, from these rows of the cohort alone.
+    """The centres, and their (centre, side) weights, from these rows of the cohort alone.
 
+    `targets` are classes' positions, or else standard scores, which the second of two sides then estimates.
     `embedded` holds (patch, dimension and weight) by case. The `unread` centres take patches, and tell nothing.
     """
     on_one_core()
     random = np.random.default_rng(seed)
-    counts = np.bincount(targets)
-    chances = counts[targets] ** -0.5  # so that a rare class is in most batches
+    is_class = targets.dtype.kind == "i"
+    sides = int(targets.max()) + 1 if is_class else 2
+    # So that a rare class is in most batches.
+    chances = np.bincount(targets)[targets] ** -0.5 if is_class else np.ones(len(targets))
     centres = torch.tensor(start, requires_grad=True)
-    weights = torch.zeros(len(start), len(counts), requires_grad=True)
-    bias = torch.zeros(len(counts), requires_grad=True)
+    weights = torch.zeros(len(start), sides, requires_grad=True)
+    bias = torch.zeros(sides, requires_grad=True)
     read = torch.tensor(~unread)
     steps = int(np.clip(len(targets) // _CASES_A_STEP, *_STEPS))
     restraint = min(_FEW_CASES / len(targets), 1)
@@ -49,9 +52,9 @@ def tune(
         shares = (belonging @ parts)[..., 0]
         values = torch.log1p(100 * shares) * read
         heard = torch.tensor(random.random((_BATCH, len(start)))[is_learnt] >= _DROPOUT) / (1 - _DROPOUT)
-        loss = functional.cross_entropy(
-            ((values - values.mean(dim=0)) * heard) @ weights + bias, torch.tensor(targets[batch])
-        )
+        scores = ((values - values.mean(dim=0)) * heard) @ weights + bias
+        truth = torch.tensor(targets[batch])
+        loss = functional.cross_entropy(scores, truth) if is_class else (scores.diff()[:, 0] - truth).square().mean()
         strengths = weights.square().sum(dim=1)
         loss += restraint * (_SPARSITY * (strengths + 1e-6).sqrt().sum() + _RIDGE * strengths.sum())
         closeness = ((belonging * cosines) @ parts).sum(dim=(0, 2)) / (shares.sum(dim=0) + 0.01)

@@ -1,19 +1,28 @@
 """scikit-learn's estimators, as baselines use them."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.svm import SVC, SVR
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from pellucid.core.cases import Cohort
 from pellucid.core.coding import encoded
+from pellucid.core.scale_rules import as_sides
 from pellucid.evidence.concepts.variables import concept_variables
+from pellucid.outcomes.outcome import Outcome
+from pellucid.papers.baselines.vectors import Estimator, Scorer
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +68,37 @@ def forest(described: np.ndarray, cohort: Cohort, seed: int) -> Fitted:
 
 
 def boosting(described: np.ndarray, cohort: Cohort, seed: int) -> Fitted:
-    leaf = min(20, max(1, len(cohort) // 10))
-    model = HistGradientBoostingClassifier(
-        max_depth=3, max_bins=63, max_features=0.3, min_samples_leaf=leaf, early_stopping=False, random_state=seed
-    )
-    return _fit(model, described, cohort)
+    return _fit(HistGradientBoostingClassifier(**_boosting_settings(len(cohort), seed)), described, cohort)
+
+
+def _boosting_settings(count: int, seed: int) -> dict[str, Any]:
+    shape = {"max_depth": 3, "max_bins": 63, "max_features": 0.3, "min_samples_leaf": min(20, max(1, count // 10))}
+    return {**shape, "early_stopping": False, "random_state": seed}
+
+
+def as_regression(estimator: Estimator, outcome: Outcome) -> Estimator:
+    """Its counterpart for a grade, a number or survival, which learns the outcome's one response."""
+    return partial(_regression, estimator.__name__, outcome)
+
+
+def _regression(kind: str, outcome: Outcome, described: np.ndarray, cohort: Cohort, seed: int) -> Scorer:
+    count = len(cohort)
+    model = {
+        "logistic": make_pipeline(StandardScaler(), RidgeCV(np.logspace(-1, 5, 13))),
+        "tree": DecisionTreeRegressor(max_depth=4, min_samples_leaf=max(1, count // 50), random_state=seed),
+        "svm": make_pipeline(StandardScaler(), SVR()),
+        "forest": RandomForestRegressor(200, min_samples_leaf=2, max_features=0.1, random_state=seed),
+        "boosting": HistGradientBoostingRegressor(**_boosting_settings(count, seed)),
+    }[kind]
+    return _Regression(model.fit(averaged(described), outcome.response(cohort)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Regression:
+    model: Any
+
+    def __call__(self, described: np.ndarray) -> np.ndarray:
+        return as_sides(self.model.predict(averaged(described)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,7 @@ from pellucid.papers.baselines.networks import Encoder, FrozenNetwork, TunedNetw
 from pellucid.papers.baselines.vectors import Estimator, Featurizer, Scorer, VectorClassifier
 from pellucid.runtime.disk_array import DiskArray
 from pellucid.runtime.runner import Runner, all_usable
-from pellucid.validation.calibration import calibrate
+from pellucid.validation.calibration import calibrate, check_positives
 from pellucid.validation.folds import Fold, validation_fold
 from pellucid.validation.metrics import Predictions
 
@@ -98,6 +98,8 @@ class EndToEndLearner:
         scorer: Scorer = _OwnLayer(layer.weight.detach().numpy(), layer.bias.detach().numpy())
         if self.estimator is not None:
             scorer = self.estimator(features[fitted], cohort.take(fitted), self.seed)
+        if self.sensitivity is not None:
+            check_positives(int(cohort.targets[held].sum()), self.sensitivity)
         calibration, rule = calibrate(scorer(features[held]), cohort.targets[held], cohort.classes, self.sensitivity)
         return VectorClassifier(featurizer, scorer, calibration, rule, inherited_seconds)
 

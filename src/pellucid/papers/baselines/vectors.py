@@ -8,12 +8,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from pellucid.core.cases import Case, Cohort, Failure
-from pellucid.core.decision import DecisionRule
+from pellucid.core.decision import Rule
 from pellucid.core.explanation import Evidence, Explanation
 from pellucid.core.variables import Variable
+from pellucid.outcomes.outcome import Outcome
 from pellucid.runtime.runner import Features, Runner, all_usable
-from pellucid.validation.calibration import Calibration, calibrate
-from pellucid.validation.folds import grouped_folds
+from pellucid.validation.calibration import Calibration
 
 _INNER_FOLDS = 3
 _WHOLE = Variable("the whole model", "baseline")
@@ -33,11 +33,34 @@ def values_of(results: Iterator[Features | Failure]) -> Iterator[np.ndarray | Fa
 
 
 @dataclass(frozen=True, eq=False)
+class EachImage:
+    """The descriptions of a case's images, side by side. A missing image's is all zeros."""
+
+    featurizer: Featurizer
+    names: tuple[str, ...]
+
+    def describe(self, cases: Sequence[Case], runner: Runner) -> Iterator[np.ndarray | Failure]:
+        images = [(row, name) for row, case in enumerate(cases) for name in self.names if name in case.images]
+        found = dict(
+            zip(images, self.featurizer.describe([cases[row].only(name) for row, name in images], runner), strict=True)
+        )
+        blank = next((np.zeros_like(item) for item in found.values() if not isinstance(item, Failure)), np.zeros(0))
+        for row in range(len(cases)):
+            own = [found.get((row, name), blank) for name in self.names]
+            failures = [item for item in own if isinstance(item, Failure)]
+            yield (
+                failures[0]
+                if failures
+                else np.concatenate([item for item in own if not isinstance(item, Failure)], axis=-1)
+            )
+
+
+@dataclass(frozen=True, eq=False)
 class VectorClassifier:
     featurizer: Featurizer
     scorer: Scorer
     calibration: Calibration
-    rule: DecisionRule
+    rule: Rule
     inherited_seconds: float = 0.0  # what an earlier fit spent on the network that this one took over
 
     def predict(self, cases: Sequence[Case], runner: Runner) -> Iterator[Explanation | Failure]:
@@ -49,7 +72,7 @@ class VectorClassifier:
                 yield result
             else:
                 whole = Evidence(_WHOLE, 1.0, tuple(next(scores).tolist()))
-                yield Explanation(case.id, self.rule, (0.0,) * len(self.rule.classes), (whole,))
+                yield Explanation(case.id, self.rule, (0.0,) * len(self.rule.sides), (whole,))
 
 
 @dataclass(frozen=True)
@@ -57,8 +80,8 @@ class VectorLearner:
     featurizer: Featurizer
     estimator: Estimator
     black_box: bool
+    outcome: Outcome
     seed: int = 0
-    sensitivity: float | None = None
 
     def prepare(self, cohort: Cohort, runner: Runner) -> None:
         if runner.cache is not None:
@@ -67,10 +90,12 @@ class VectorLearner:
     def fit(self, cohort: Cohort, runner: Runner) -> VectorClassifier:
         """Calibrated and thresholded as our own models are, so that only the model differs."""
         described = np.stack(list(all_usable(self.featurizer.describe(cohort.cases, runner))))
-        out_of_fold = np.zeros((len(cohort), len(cohort.classes)))
-        for fitted, held in grouped_folds(cohort, _INNER_FOLDS, self.seed):
-            out_of_fold[held] = self.estimator(described[fitted], cohort.take(fitted), self.seed)(described[held])
-        calibration, rule = calibrate(out_of_fold, cohort.targets, cohort.classes, self.sensitivity)
+        folds = self.outcome.folds(cohort, _INNER_FOLDS, self.seed)
+        scores = [
+            self.estimator(described[fitted], cohort.take(fitted), self.seed)(described[held]) for fitted, held in folds
+        ]
+        out_of_fold = np.concatenate(scores)[np.concatenate([held for _, held in folds]).argsort()]
+        calibration, rule = self.outcome.link(out_of_fold, cohort)
         return VectorClassifier(self.featurizer, self.estimator(described, cohort, self.seed), calibration, rule)
 
 

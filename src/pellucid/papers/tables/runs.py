@@ -14,6 +14,7 @@ from pellucid.evidence.concepts.source import Concepts
 from pellucid.evidence.domain import Domain
 from pellucid.evidence.registry import Request
 from pellucid.model.planning import plan_model
+from pellucid.outcomes.classes import Classes
 from pellucid.papers.baselines.catalogue import Baselines
 from pellucid.runtime.runner import Runner, all_usable
 from pellucid.settings.parsers import grid_size
@@ -87,14 +88,16 @@ class SkinRun:
         if self.losses is None:
             return _scores(
                 _at_even_odds(
-                    Baselines(ours, _SKIN, photographs=True, epochs=self.baseline_epochs)
+                    Baselines(ours, _SKIN, photographs=True, outcome=Classes(), epochs=self.baseline_epochs)
                     .named("cnn")
                     .fit(training, runner)
                 ),
                 test,
                 runner,
             )
-        classifier = plan_model(Request(ours, training, _SKIN.anatomy, pictures=True), _SKIN).fit(training, runner)
+        classifier = plan_model([(Request(ours, training, _SKIN.anatomy, pictures=True), _SKIN)], Classes()).fit(
+            training, runner
+        )
         validation = _scores(classifier, cohort.where(Split.VALIDATION), runner)
         return {
             **_scores(classifier, test, runner),
@@ -129,7 +132,11 @@ class ScanRun:
         head = "tree" if self.column == "hc1-tree" else "linear"
         size = grid_size(self.size)
         ours = Training(evidence=("contours",), preset="paper", size=size, seed=self.seed, head=head)
-        learner: Learner[Predictor] = plan_model(Request(ours, training, OTHER, pictures=False), _WHOLE_SCANS)
+        learner: Learner[Predictor] = plan_model(
+            [(Request(ours, training, OTHER, pictures=False), _WHOLE_SCANS)], Classes()
+        )
         if not self.column.startswith("hc1"):
-            learner = Baselines(ours, _WHOLE_SCANS, False, size, self.baseline_epochs).named(self.column)
+            learner = Baselines(ours, _WHOLE_SCANS, False, Classes(), size=size, epochs=self.baseline_epochs).named(
+                self.column
+            )
         return _scores(learner.fit(training, runner), test, runner)

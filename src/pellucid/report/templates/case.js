@@ -1,16 +1,8 @@
-// The decision, recomputed as the reader corrects concepts. It mirrors core/explanation.py and core/corrections.py.
+// The sum, recomputed as the reader corrects concepts. It mirrors core/explanation.py.
 const marks = new Map();
 const redraws = [];
-const binary = data.classes.length === 2;
-
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-const signed = (number) => (number < 0 ? "−" : "+") + Math.abs(number).toFixed(2);
-const percent = (share) => (share > 0.99 ? "over 99%" : share < 0.01 ? "under 1%" : `${Math.round(share * 100)}%`);
-
-function softmax(scores) {
-  const weights = scores.map((score) => Math.exp(score - Math.max(...scores)));
-  return weights.map((weight) => weight / sum(weights));
-}
+const whyNot = byId("why-not");
+const signed = (number) => (number < 0 ? "−" : "+") + Math.abs(number).toFixed(rule.decimals);
 
 // A mark is the position of a choice.
 const effectsOf = (at, mark) => (mark === undefined ? data.evidence[at] : data.evidence[at].choices[mark]).effects;
@@ -18,13 +10,17 @@ const effectsOf = (at, mark) => (mark === undefined ? data.evidence[at] : data.e
 function decide(given) {
   const effects = data.evidence.map((_, at) => effectsOf(at, given.get(at)));
   const scores = data.baselines.map((baseline, label) => baseline + sum(effects.map((effect) => effect[label])));
-  const rarity = (label) => data.logPriors[label] ?? 0;
-  const [favoured, rival] = binary ? [1, 0] : [...scores.keys()].sort((a, b) => scores[b] - rarity(b) - scores[a] + rarity(a));
-  const threshold = binary ? data.threshold : rarity(favoured) - rarity(rival);
-  const contrast = (byClass) => byClass[favoured] - byClass[rival];
-  const score = contrast(scores);
-  const chosen = binary ? Number(score >= data.threshold) : favoured;
-  return { effects, favoured, rival, score, threshold, chosen, probabilities: softmax(scores), baseline: contrast(data.baselines), parts: effects.map(contrast) };
+  const answer = answers[rule.outcome](scores, whyNot?.value ? Number(whyNot.value) : undefined);
+  const contrast = (bySide) => bySide[answer.favoured] - bySide[answer.rival];
+  return { ...answer, effects, score: contrast(scores), baseline: contrast(data.baselines), parts: effects.map(contrast) };
+}
+
+function drawWhyNot(now) {
+  for (const option of whyNot.options) option.disabled = option.value === String(now.favoured);
+  const order = [...now.parts.keys()].sort((a, b) => now.parts[b] - now.parts[a]);
+  const named = (parts, sign) => parts.filter((at) => sign * now.parts[at] >= 0.1).slice(0, 3).map((at) => `${data.evidence[at].name} (${signed(now.parts[at])})`).join("; ") || "nothing of weight";
+  const rival = rule.sides[now.rival];
+  byId("because").textContent = `Against ${rival}: ${named(order, 1)}. For ${rival}: ${named(order.toReversed(), -1)}.`;
 }
 
 function drawWaterfall(now) {
@@ -36,10 +32,11 @@ function drawWaterfall(now) {
     reached = part === "further" ? now.score : reached + now.parts[part];
     return { row, from, to: reached };
   });
-  const ends = [now.threshold, ...steps.map((step) => step.to)];
+  const ends = [now.threshold ?? now.score, ...steps.map((step) => step.to)];
   const low = Math.min(...ends);
-  const width = Math.max(Math.max(...ends) - low, 1);
+  const width = Math.max(Math.max(...ends) - low, rule.step);
   const place = (score) => 5 + (90 * (score - low)) / width;
+  byId("waterfall").classList.toggle("cut", now.threshold !== null);
   byId("waterfall").style.setProperty("--threshold", `${place(now.threshold)}%`);
   for (const { row, from, to, point } of steps) {
     const bar = row.querySelector("i");
@@ -52,12 +49,15 @@ function drawWaterfall(now) {
 
 function draw() {
   const now = decide(marks);
-  byId("favoured").textContent = data.classes[now.favoured];
-  byId("rival").textContent = data.classes[now.rival];
+  byId("favoured").textContent = rule.sides[now.favoured];
+  byId("rival").textContent = rule.sides[now.rival];
   byId("score").dataset.exact = now.score;
-  byId("threshold").textContent = signed(now.threshold);
+  byId("threshold")?.replaceChildren(signed(now.threshold));
   drawWaterfall(now);
+  if (whyNot) drawWhyNot(now);
   const shares = softmax(now.parts.map((part) => (now.chosen === now.favoured ? part : -part)));
   for (const row of rows) row.querySelector(".share")?.replaceChildren(Math.round(100 * shares[row.dataset.part]));
   for (const redraw of redraws) redraw(now);
 }
+
+whyNot?.addEventListener("change", draw);

@@ -5,6 +5,8 @@ const headings = [...cases.tHead.rows[0].cells];
 const rows = [...cases.tBodies[0].rows];
 const filters = [...document.getElementById("filters").elements];
 const collator = new Intl.Collator("en", { numeric: true });
+// A collator knows no signs, and reads 0.25 as more than 0.3.
+const compare = (one, other) => (one && other && one - other) || collator.compare(one, other);
 const pageOf = (link) => decodeURIComponent(link.pathname.split("/").pop());
 let state;
 
@@ -13,7 +15,7 @@ function arrange() {
   const text = (row) => row.cells[column]?.textContent ?? "";
   headings.forEach((heading, at) => (heading.ariaSort = String(at) !== column ? null : sign > 0 ? "ascending" : "descending"));
   for (const filter of filters) filter.value = state.get(filter.name) ?? "";
-  for (const row of column === null ? rows : rows.toSorted((a, b) => sign * collator.compare(text(a), text(b)))) {
+  for (const row of column === null ? rows : rows.toSorted((a, b) => sign * compare(text(a), text(b)))) {
     const keys = row.dataset.keys.split(" ");
     row.hidden = filters.some((filter, at) => filter.value && filter.value !== keys[at]);
     cases.tBodies[0].append(row);

@@ -1,7 +1,8 @@
-// A reader's corrections: kept by the browser, and saved as a copy of the page or as a CSV.
+// A reader's corrections: kept by the browser, and saved as a copy of the page or as a CSV. It mirrors core/corrections.py.
 const untouched = document.documentElement.cloneNode(true);
 const saved = JSON.parse(byId("saved").textContent);
 const storeKey = `pellucid ${data.key} ${saved.copy}`;
+let undone = saved.marks;
 
 // A notebook's frame, or a private window, has no storage. The page then works without it.
 function withStorage(use) {
@@ -12,45 +13,62 @@ function withStorage(use) {
   }
 }
 
-function smallestFlip(now) {
-  let fewest = null;
-  for (const rival of [...data.classes.keys()].filter((label) => label !== now.chosen)) {
-    const lead = (effects) => effects[rival] - effects[now.chosen];
-    const moves = data.evidence.map(({ choices }, at) => {
-      const gains = choices.map((choice) => lead(choice.effects) - lead(now.effects[at]));
-      return { at, mark: gains.indexOf(Math.max(...gains)), gain: Math.max(...gains) };
-    });
-    const tried = new Map(marks);
-    const useful = moves.filter((move) => move.gain > 0).sort((a, b) => b.gain - a.gain);
-    const last = useful.findIndex((move) => decide(tried.set(move.at, move.mark)).chosen !== now.chosen);
-    if (last >= 0 && (!fewest || last + 1 < fewest.moves.length)) fewest = { moves: useful.slice(0, last + 1), chosen: decide(tried).chosen };
+// Another tab may have changed them, so they are read before each change.
+function loadMarks() {
+  const kept = withStorage((store) => JSON.parse(store.getItem(storeKey)));
+  if (kept) setMarks(kept);
+}
+
+function setMarks(given) {
+  marks.clear();
+  for (const [at, mark] of Object.entries(given)) if (data.evidence[at]?.choices[mark]) marks.set(Number(at), mark);
+}
+
+function flipBy(now, [gainer, loser]) {
+  const lead = (effects) => effects[gainer] - effects[loser];
+  const gain = (at, mark) => lead(effectsOf(at, mark)) - lead(now.effects[at]);
+  const useful = data.evidence.map(({ choices }, at) => [...choices.keys()].filter((mark) => gain(at, mark) > 0).sort((a, b) => gain(at, a) - gain(at, b)));
+  const most = (at) => gain(at, useful[at].at(-1));
+  const chosen = new Map();
+  const outcome = (...more) => decide(new Map([...marks, ...chosen, ...more]));
+  for (const at of [...useful.keys()].filter((at) => useful[at].length).sort((a, b) => most(b) - most(a))) {
+    chosen.set(at, useful[at].at(-1));
+    if (outcome().chosen === now.chosen) continue;
+    for (const eased of [...chosen.keys()].reverse()) chosen.set(eased, useful[eased].find((mark) => outcome([eased, mark]).chosen !== now.chosen));
+    return { moves: [...chosen], headline: outcome().headline };
   }
-  return fewest;
+  return null;
+}
+
+function flipInWords(now) {
+  const [flip] = now.waysOut.map((way) => flipBy(now, way)).filter(Boolean).sort((a, b) => a.moves.length - b.moves.length);
+  if (!flip) return now.waysOut.length ? "No correction of the concepts would change this decision." : "";
+  const moves = flip.moves.map(([at, mark]) => `mark ${data.evidence[at].name} ${data.evidence[at].choices[mark].words}`);
+  return `The smallest change that would make it ${flip.headline}: ${moves.join("; ")}.`;
 }
 
 function drawCorrections(now) {
   byId("changed").hidden = marks.size === 0;
   byId("unchanged").hidden = marks.size > 0;
   byId("whose").textContent = marks.size ? "Reader's score" : "Score";
-  byId("prediction").textContent = data.classes[now.chosen];
-  byId("chances").textContent = binary
-    ? `probability of ${data.classes[1]} ${percent(now.probabilities[1])}`
-    : data.classes.map((name, label) => `${name} ${percent(now.probabilities[label])}`).join(", ");
+  byId("prediction").textContent = now.headline;
+  byId("chances").textContent = now.details;
+  byId("redo").hidden = marks.size > 0 || !Object.keys(undone).length;
   for (const row of rows.filter((row) => row.querySelector("select"))) {
     const mark = marks.get(Number(row.dataset.part));
     row.querySelector("select").selectedIndex = (mark ?? -1) + 1;
     row.classList.toggle("marked", mark !== undefined);
   }
-  const changes = [...marks].sort(([one], [other]) => one - other).map(([at, mark]) => `${data.evidence[at].name} from ${data.evidence[at].scored} to ${data.evidence[at].choices[mark].words}`);
-  byId("marks").textContent = marks.size ? `The reader changed ${changes.join("; ")}. The model's own score is ${signed(decide(new Map()).score)}.` : "";
-  const flip = smallestFlip(now);
-  const words = (move) => `${data.evidence[move.at].name} ${data.evidence[move.at].choices[move.mark].words}`;
-  byId("flip").textContent = flip
-    ? `The smallest change that would make it ${data.classes[flip.chosen]}: mark ${flip.moves.map(words).join("; mark ")}.`
-    : "No correction of the concepts would change this decision.";
+  const sentences = [...marks].sort(([one], [other]) => one - other).map(([at, mark]) => {
+    const { name, scored, choices } = data.evidence[at];
+    return scored === choices[mark].words ? `The reader agrees that ${name} is ${scored}.` : `The reader changed ${name} from ${scored} to ${choices[mark].words}.`;
+  });
+  byId("marks").textContent = marks.size ? `${sentences.join(" ")} The model's own score is ${signed(decide(new Map()).score)}.` : "";
+  byId("flip").textContent = flipInWords(now);
 }
 
 function changeMarks(change) {
+  loadMarks();
   change();
   withStorage((store) => store.setItem(storeKey, JSON.stringify(Object.fromEntries(marks))));
   draw();
@@ -79,15 +97,24 @@ function saveTable() {
   download("corrections.csv", "text/csv", lines.map((line) => `${line.map(cell).join(",")}\r\n`).join(""));
 }
 
-const kept = withStorage((store) => JSON.parse(store.getItem(storeKey))) ?? saved.marks;
-for (const [at, mark] of Object.entries(kept)) if (data.evidence[at]?.choices[mark]) marks.set(Number(at), mark);
+setMarks(saved.marks);
+loadMarks();
 for (const row of rows) {
   const at = Number(row.dataset.part);
   row.querySelector("select")?.addEventListener("change", ({ target }) => {
-    changeMarks(() => (target.selectedIndex ? marks.set(at, target.selectedIndex - 1) : marks.delete(at)));
+    const mark = target.selectedIndex - 1;
+    changeMarks(() => (mark < 0 ? marks.delete(at) : marks.set(at, mark)));
   });
 }
-byId("reset").addEventListener("click", () => changeMarks(() => marks.clear()));
+byId("reset").addEventListener("click", () => changeMarks(() => {
+  if (marks.size) undone = Object.fromEntries(marks);
+  marks.clear();
+}));
+byId("redo").addEventListener("click", () => changeMarks(() => setMarks(undone)));
+addEventListener("storage", () => {
+  loadMarks();
+  draw();
+});
 byId("save-page").addEventListener("click", savePage);
 byId("save-csv").addEventListener("click", saveTable);
 redraws.push(drawCorrections);

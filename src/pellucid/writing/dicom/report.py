@@ -79,6 +79,8 @@ def _group(
     """The region adds nothing to the score of itself. A tree may ask of one variable several times."""
     parts = [part for part in explanation.contributions if part.name == overlay.name]
     calipers = list(_calipers(overlay.drawing, geometry, image))
+    if overlay.name.endswith("_axis"):  # it is drawn beside the other axis, which has a group of its own
+        calipers = calipers[-1:] if overlay.name.endswith("short_axis") else calipers[:1]
     place = calipers[0][1] if calipers else _image_at(next(overlay.drawing.marks())[0], geometry, image)
     measurements = [_number(_CONTRIBUTION, sum(part.contribution for part in parts), "", place)]
     measurements += [found for part in parts[:1] for found in _value(part, place)]
@@ -148,8 +150,8 @@ def _mark(part: Contribution) -> Iterator[hd.sr.QualitativeEvaluation]:
 
 
 def _decision(explanation: Explanation, text: str) -> Iterator[Any]:
-    favoured, rival = (explanation.rule.classes[at] for at in explanation.contrast)
-    yield hd.sr.CodeContentItem(codes.DCM.Conclusion, term(explanation.prediction), _CONTAINS)
+    favoured, rival = (explanation.rule.sides[at] for at in explanation.contrast)
+    yield hd.sr.CodeContentItem(codes.DCM.Conclusion, term(explanation.headline), _CONTAINS)
     yield hd.sr.CodeContentItem(term("The score speaks for"), term(favoured), _CONTAINS)
     yield hd.sr.CodeContentItem(term("The score speaks against"), term(rival), _CONTAINS)
     yield hd.sr.CodeContentItem(term("Needs review"), term("yes" if explanation.review else "no"), _CONTAINS)
@@ -162,9 +164,9 @@ def _decision(explanation: Explanation, text: str) -> Iterator[Any]:
 def _rest_of_score(explanation: Explanation, drawn: set[str]) -> Iterator[Any]:
     """The sum, and the evidence that has no segment."""
     numbers = {"Score": explanation.score, "Baseline": explanation.baseline, "Threshold": explanation.threshold}
-    numbers |= {f"Probability of {name}": chance for name, chance in explanation.probabilities.items()}
+    numbers |= explanation.rule.figures(explanation.class_scores)
     for name, value in numbers.items():
-        yield from _number(term(name), value, "", {})
+        yield from () if value is None else _number(term(name), value, "", {})
     for part in explanation.contributions:
         if part.name not in drawn:
             found = [_number(_CONTRIBUTION, part.contribution, "", {}), *_value(part, {}), *_mark(part)]

@@ -50,13 +50,25 @@ def place_findings(
     stickered, peaks, outlines = zip(
         *all_usable(audited.runner.map_cases(work, audited.sample, "Hiding places")), strict=True
     )
-    title = "Does something beside the lesion move the score?"
-    cause = "a blue sticker beside it"
     if isinstance(pooled, PooledFeatures) or pooled.reads_regions:
-        yield steadiness("inside_lesion", title, cause, audited.sample_explanations, {"a sticker": stickered})
+        yield _sticker_finding(audited, stickered, is_painted_over=isinstance(pooled, PooledFeatures))
     yield hiding_finding("hiding", "the peak of the surest concept", list(filter(None, peaks)))
     if any(case.image.outlines for case in audited.sample):
         yield hiding_finding("hiding_outline", "a concept's outline", list(filter(None, outlines)))
+
+
+def _sticker_finding(audited: AuditInput, stickered: Sequence[Explanation], is_painted_over: bool) -> Finding:
+    """Where all beside the lesion is painted over, a sticker can act only by misleading the lesion's finder."""
+    title = "Does something beside the lesion move the score?"
+    rows = [row for row, case in enumerate(audited.sample) if not (is_painted_over and case.mask)]
+    if not rows:
+        meaning = "All beside a given mask is painted over before it is read, so this test could not fail."
+        return Finding("inside_lesion", title, meaning, None)
+    cause = "a blue sticker beside it" + ", which could mislead the finder of the lesion" * is_painted_over
+    before = audited.sample_explanations
+    return steadiness(
+        "inside_lesion", title, cause, [before[row] for row in rows], {"a sticker": [stickered[row] for row in rows]}
+    )
 
 
 def _changes(

@@ -75,7 +75,10 @@ class BackboneReader(Reader):
             for cut, pull in zip(cuts, local_scores(cuts, self.weights[:-1]), strict=True)
         ]
         maps, box = _on_photograph(by_cut, cuts, self.pooled.view(subject).inside)
-        return {concept: Heatmap(maps[at], box) for concept, at in outputs.items()}
+        shares = self.shares(features)
+        # An absent concept's map is dimmed, so that the page never outlines what it calls absent.
+        dimming = np.where(shares >= 0.5, 1, shares)
+        return {concept: Heatmap(maps[at] * dimming[at], box) for concept, at in outputs.items()}
 
     def picture(self, subject: Subject, places: Sequence[Place]) -> Picture:
         return self.pooled.view(subject).picture(places, subject.every_slice)

@@ -42,15 +42,19 @@ class _Pooling:
     def pooled(self, features: Features) -> np.ndarray:
         """A pool for each kind of patch, and then the plain mean."""
         weights, parts, embedded = self._parts(features)
-        return np.concatenate([(parts.T @ embedded).ravel(), weights @ patches_in(features)])
+        return np.concatenate([(parts.T @ embedded).ravel(), weights @ self._plain(features)])
 
     def pulls(self, features: Features, slopes: np.ndarray) -> np.ndarray:
         """What each patch adds to `pooled @ slopes`, beyond what the picture's average patch would."""
         weights, parts, embedded = self._parts(features)
         by_kind, of_mean = np.split(slopes, [self.codebook.centres.size])
-        plain = patches_in(features) @ of_mean
+        plain = self._plain(features) @ of_mean
         of_kinds = (parts @ by_kind.reshape(self.codebook.centres.shape) * embedded).sum(axis=1)
         return of_kinds + weights * (plain - weights @ plain)
+
+    def _plain(self, features: Features) -> np.ndarray:
+        """Raw patches carry some of the whole picture, and so of any rejected place."""
+        return patches_in(features) * (self.rejection is None)
 
     def _parts(self, features: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each patch's part in the region; its part in each kind's pool; and the embedded patches."""
