@@ -9,6 +9,7 @@ from benchmarks.speed import doors, growth, loop, peers, release
 from benchmarks.speed.bench import Bench
 
 PARTS = {
+    "first": release.first_run,
     "release": release.scans_and_checks,
     "loop": loop.paper_preset,
     "peers": peers.radiomics,

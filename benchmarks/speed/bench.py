@@ -5,7 +5,7 @@ import csv
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -63,10 +63,20 @@ class Bench:
     def chest(self) -> Volume:
         return read_volume(ImageFile(next((self.data / "covid-chests").glob("*/P002"))))
 
-    def sheet(self, name: str, cases: Iterable[Case]) -> Path:
+    def sheet(self, name: str, cases: Iterable[Case], concepts: Sequence[str] = ()) -> Path:
+        """`concepts` are yes or no."""
+        header = ["id", "path", "mask", "label", "patient", *(f"concept:{concept}" for concept in concepts)]
         rows = [
-            [f"case-{at}", case.path, case.mask or "", case.label, case.patient or ""] for at, case in enumerate(cases)
+            [
+                f"case-{at}",
+                case.path,
+                case.mask or "",
+                case.label,
+                case.patient or "",
+                *map(case.concepts.get, concepts),
+            ]
+            for at, case in enumerate(cases)
         ]
         with (path := self.scratch / f"{name}.csv").open("w", newline="") as file:
-            csv.writer(file).writerows([["id", "path", "mask", "label", "patient"], *rows])
+            csv.writer(file).writerows([header, *rows])
         return path

@@ -1,4 +1,4 @@
-"""Beside release 0.1.0, which is taken from this clone's history and needs `typer` installed."""
+"""Beside release 0.2.0, which is taken from this clone's history."""
 
 import compileall
 import subprocess
@@ -9,7 +9,7 @@ from benchmarks.speed.bench import Bench, Cost
 from pellucid.core.cases import Split
 from pellucid.synthetic.chests import write_chests
 
-RELEASE = "e0f17cf"
+RELEASE = "3895eec"
 
 
 class Race:
@@ -19,21 +19,32 @@ class Race:
         subprocess.run(["tar", "-x", "-C", bench.scratch], input=source, check=True)
         compileall.compile_dir(bench.scratch / "src", quiet=1)
 
-    def run(self, version: str, *arguments: object) -> Cost:
+    def run(self, version: str, *arguments: object, **environment: object) -> Cost:
         """A text with {} in it is a file of that version's own."""
         scratch = self.bench.scratch
         words = [word.format(scratch / version) if isinstance(word, str) else word for word in arguments]
         released = {"PYTHONPATH": scratch / "src"} if version == "old" else {}
-        return self.bench.command(*words, PELLUCID_CACHE=scratch / f"{version}-cache", **released)
+        return self.bench.command(*words, PELLUCID_CACHE=scratch / f"{version}-cache", **released, **environment)
 
     def both(self, *arguments: object) -> None:
         for version in ("old", "new"):
             self.run(version, *arguments)
 
-    def report(self, title: str, repeats: int, *arguments: object, new: tuple[object, ...] = ()) -> None:
-        runs = [(self.run("old", *arguments), self.run("new", *(new or arguments))) for _ in range(repeats)]
+    def report(self, title: str, repeats: int, *arguments: object) -> None:
+        runs = [(self.run("old", *arguments), self.run("new", *arguments)) for _ in range(repeats)]
         old, ours = (min(side) for side in zip(*runs, strict=True))
-        print(f"{title}: {ours}; 0.1.0 {old}; {old.seconds / ours.seconds:.2f} times", flush=True)
+        print(f"{title}: {ours}; 0.2.0 {old}; {old.seconds / ours.seconds:.2f} times", flush=True)
+
+
+def first_run(bench: Bench) -> None:
+    """With no compiled kernels yet, as after installing."""
+    race = Race(bench)
+    arguments = ("train", bench.data / "lung-nodules/labels.csv", "--out", "{}-first", "--no-cache")
+    old, ours = (
+        race.run(version, *arguments, NUMBA_CACHE_DIR=bench.scratch / f"{version}-kernels")
+        for version in ("old", "new")
+    )
+    print(f"train, lung-nodules, first run: {ours}; 0.2.0 {old}; {old.seconds / ours.seconds:.2f} times", flush=True)
 
 
 def scans_and_checks(bench: Bench) -> None:
@@ -47,8 +58,14 @@ def scans_and_checks(bench: Bench) -> None:
     one = (case.path, "--mask", case.mask, "--out", "{}-one.csv", fresh)
     race.report("predict, one nodule", 5, "predict", "{}-nodules", *one)
     race.report("predict, a DICOM chest", 3, "predict", "{}-chests", chest, "--out", "{}-chest.csv", fresh)
-    race.report("crossval, lung-nodules, with pages", 2, "crossval", nodules, "--out", "{}-folds", fresh)
-    race.report("check, ham10000", 2, "check", bench.data / "ham10000", fresh)
+    race.report("crossval, lung-nodules, with pages", 1, "crossval", nodules, "--out", "{}-folds", fresh)
+    chests = pellucid.read_data(bench.data / "covid-severity").cases[::2]
+    others = bench.sheet("other-chests", chests[1::2])
+    race.both("train", bench.sheet("chests", chests[::2]), "--out", "{}-severity", "--positive", "extensive")
+    for cache in ("an empty", "a full"):
+        race.report(
+            f"evaluate, 46 chests, with {cache} cache", 1, "evaluate", "{}-severity", others, "--out", "{}-pages"
+        )
 
 
 def skin(bench: Bench) -> None:
@@ -56,9 +73,19 @@ def skin(bench: Bench) -> None:
     derm7pt = bench.data / "derm7pt"
     cases = pellucid.read_data(derm7pt).where(Split.TEST).cases[::3][:100]
     sheet = bench.sheet("hundred", cases)
-    race.report("train, Derm7pt", 1, "train", derm7pt, "--out", "{}-skin")
+    # A quarter of the cases makes a model that is as quick to decide.
+    training = pellucid.read_data(derm7pt).where(Split.TRAIN, Split.VALIDATION)
+    race.report(
+        "train, 127 of Derm7pt",
+        1,
+        "train",
+        bench.sheet("some", training.cases[::4], training.concepts),
+        "--out",
+        "{}-skin",
+    )
     race.report("predict, 100 photographs", 1, "predict", "{}-skin", sheet, "--out", "{}-100.csv", "--no-cache")
-    race.run("new", "train", sheet, "--out", "{}-borrowed", "--concepts-from", "dermoscopy")
-    one = (cases[0].path, "--out", "{}-photograph.csv", "--no-cache")
-    title = "predict, one photograph, with --concepts-from dermoscopy"
-    race.report(title, 2, "predict", "{}-skin", *one, new=("predict", "{}-borrowed", *one))
+    race.both("train", sheet, "--out", "{}-borrowed", "--concepts-from", "dermoscopy")
+    others = bench.sheet("others", training.cases[1::10])
+    for cache in ("an empty", "a full"):
+        title = f"evaluate, 51 photographs, with --concepts-from dermoscopy and {cache} cache"
+        race.report(title, 1, "evaluate", "{}-borrowed", others, "--out", "{}-photographs")
