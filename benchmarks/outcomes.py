@@ -56,7 +56,9 @@ def survival() -> None:
     events = np.array([case.truth.event for case in cases])
     cohorts = np.array([case.columns["cohort"] for case in cases])
     volumes = pellucid.features(cases, evidence="measurements").to_frame()["lesion.volume"].to_numpy()
-    for name, rows in {"all": cohorts != "", **{name: cohorts == name for name in sorted(set(cohorts))}}.items():
+    outlined = ~np.isnan(volumes)  # a few masks are empty
+    groups = {"all": outlined} | {name: outlined & (cohorts == name) for name in sorted(set(cohorts))}
+    for name, rows in groups.items():
         scores = [*(np.array([said.score for said in run.explanations]) for run in runs), volumes]
         *ours, volume = (
             concordance(own[rows], times[rows], events[rows], np.arange(rows.sum())).value for own in scores

@@ -12,8 +12,9 @@ from pellucid.anatomy.skin.anatomy import Skin
 from pellucid.anatomy.skin.closeup import closeup_of
 from pellucid.anatomy.skin.finding import find_lesion
 from pellucid.anatomy.skin.measurements.catalogue import measure
-from pellucid.core.cases import Split
+from pellucid.core.cases import Case, Split
 from pellucid.networks.segmentation.segmenter import dice
+from pellucid.reading.subject import Subject
 from pellucid.synthetic.lesions import SIDE, make_lesion
 from pellucid.validation.steadiness import rotated
 from tests.processes import run_python
@@ -148,6 +149,17 @@ def test_the_lesion_is_found():
         )
         > 0.9
     )
+
+
+def test_a_border_that_fades_away_is_flagged(tmp_path):
+    share = np.exp(-((X / 190) ** 2 + (Y / 150) ** 2))[..., None]
+    pictures = {"sharp": np.where(OVAL[..., None], BROWN, SKIN), "faded": SKIN + 0.3 * share * np.subtract(BROWN, SKIN)}
+    doubts = {}
+    for name, pixels in pictures.items():
+        Image.fromarray(pixels.astype(np.uint8)).save(path := tmp_path / f"{name}.png")
+        doubts[name] = " ".join(Skin().photo_view(Subject(Case.of_file(name, path))).doubts)
+    assert not doubts["sharp"]
+    assert "border is unclear" in doubts["faded"]
 
 
 def measured(mask, patches=(), pixel_mm=None, light=(1, 1, 1)):

@@ -179,5 +179,6 @@ def test_the_solid_part_s_diameter_and_the_longest_axis_across_slices():
     assert (values["long_axis"], values["longest_axis"]) == pytest.approx(
         (16, 28.5), abs=1.5
     )  # between slices' middles
-    assert len(draw(volume, tall, "longest_axis").calipers) == 2
+    shadow = draw(volume, tall, "longest_axis")
+    assert (len(shadow.lines), len(shadow.calipers)) == (2, 0)
     assert measure(scan((tall, GROUND_GLASS)), tall)[NAMES.index("solid_diameter")] == 0

@@ -55,13 +55,14 @@ def longest_axis(found: Survey, box: Box) -> float:
 def draw_longest_axis(found: Survey, box: Box) -> Drawing:
     ends = _furthest_points(found, box)
     slices = sorted({round(height / box.spacing[0]) for height in ends[:, 2]})
-    caption = "The caliper is the longest line through the lesion."
-    if len(slices) > 1:
-        first, last = box.slices[slices] + 1
-        caption = f"The longest line runs from slice {first} to slice {last}, and the caliper is its shadow on each."
-    return box.drawing(
-        np.sum([box.only(at) for at in slices], 0), caption, calipers=[(at, ends[:, :2]) for at in slices]
-    )
+    weights = np.sum([box.only(at) for at in slices], 0)
+    marks = [(at, ends[:, :2]) for at in slices]
+    if len(slices) == 1:
+        return box.drawing(weights, "The caliper is the longest line through the lesion.", calipers=marks)
+    # A caliper would be labelled with the shadow's length, which is not the measurement.
+    first, last = box.slices[slices] + 1
+    caption = f"The longest line runs from slice {first} to slice {last}. Its shadow is drawn on each."
+    return box.drawing(weights, caption, lines=marks)
 
 
 def _solid_axes(found: Survey, box: Box) -> Axes | None:
