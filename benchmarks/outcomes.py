@@ -56,7 +56,7 @@ def survival() -> None:
     events = np.array([case.truth.event for case in cases])
     cohorts = np.array([case.columns["cohort"] for case in cases])
     volumes = pellucid.features(cases, evidence="measurements").to_frame()["lesion.volume"].to_numpy()
-    outlined = ~np.isnan(volumes)  # a few masks are empty
+    outlined = ~np.isnan(volumes)  # masks that hold several lesions are refused
     groups = {"all": outlined} | {name: outlined & (cohorts == name) for name in sorted(set(cohorts))}
     for name, rows in groups.items():
         scores = [*(np.array([said.score for said in run.explanations]) for run in runs), volumes]

@@ -11,6 +11,7 @@ import pellucid
 from pellucid.anatomy.skin.anatomy import Skin
 from pellucid.anatomy.skin.closeup import closeup_of
 from pellucid.anatomy.skin.finding import find_lesion
+from pellucid.anatomy.skin.hairs import without_hairs
 from pellucid.anatomy.skin.measurements.catalogue import measure
 from pellucid.core.cases import Case, Split
 from pellucid.networks.segmentation.segmenter import dice
@@ -149,6 +150,18 @@ def test_the_lesion_is_found():
         )
         > 0.9
     )
+
+
+def test_hairs_are_filled_in_and_dots_and_streaks_are_kept():
+    pixels = np.where(OVAL[..., None], BROWN, SKIN).astype(np.uint8)
+    cv2.circle(pixels, (230, 150), 2, (60, 40, 30), -1)
+    cv2.line(pixels, (300, 240), (318, 250), (60, 40, 30), 2)
+    hairy = cv2.ellipse(pixels.copy(), (260, 600), (420, 400), 0, 180, 360, (45, 30, 25), 2)
+    assert np.array_equal(without_hairs(pixels), pixels)
+    before, after = (
+        (np.abs(each.astype(int) - pixels).max(axis=2) > 50).sum() for each in (hairy, without_hairs(hairy))
+    )
+    assert after < 0.05 * before
 
 
 def test_a_border_that_fades_away_is_flagged(tmp_path):

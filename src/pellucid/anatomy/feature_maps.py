@@ -32,7 +32,7 @@ class FeatureMaps:
     region: np.ndarray  # each of the finest cells' share that lies in the region
     structures: np.ndarray  # the log-odds of each structure that the network knows
     depths: list[np.ndarray]  # the finest first
-    extra: list[np.ndarray]  # from further backbones, in the first cut alone
+    extra: list[np.ndarray]  # from further backbones, in the first cuts alone
 
     def mean(self, maps: np.ndarray) -> np.ndarray:
         """Over the region."""

@@ -15,6 +15,7 @@ from pellucid.anatomy.forms import Form
 from pellucid.anatomy.skin.closeup import SkinView
 from pellucid.anatomy.skin.encoding import lesion_maps
 from pellucid.anatomy.skin.finding import Lesion, find_lesion, first_look
+from pellucid.anatomy.skin.hairs import without_hairs
 from pellucid.anatomy.skin.measurements.catalogue import LONG_AXIS, SCALE_FREE, measure
 from pellucid.anatomy.skin.measurements.marks import Marked
 from pellucid.core.drawings import Drawing
@@ -88,7 +89,12 @@ class Skin(Anatomy):
         return {name: marks[name].drawing(view.closeup) for name in names}
 
     def feature_maps(self, subject: Subject, extra: Backbones | None) -> list[FeatureMaps]:
-        return lesion_maps(subject.once(self.photo_view), self.network, extra, subject.jobs, subject.device)
+        view = subject.once(self.photo_view)
+        if extra is None or self.edition == 1:
+            return lesion_maps(view, self.network, [extra], subject.jobs, subject.device)
+        # Our own network has learnt to ignore hairs and turns, and other backbones have not.
+        shaved = replace(view, pixels=without_hairs(view.pixels))
+        return lesion_maps(shaved, self.network, [extra, extra], subject.jobs, subject.device)
 
     def patch_features(self, pixels: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
         rows, columns = shape

@@ -1,5 +1,7 @@
 """What the networks see of a lesion, from several angles."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -19,7 +21,10 @@ _RIM = 0.03 * SIDE
 _FADE = 0.04 * SIDE
 
 
-def lesion_maps(view: SkinView, network: Network, extra: Backbones | None, jobs: int, device: str) -> list[FeatureMaps]:
+def lesion_maps(
+    view: SkinView, network: Network, extras: Sequence[Backbones | None], jobs: int, device: str
+) -> list[FeatureMaps]:
+    """`extras` are the further backbones that read the first cuts."""
     frames = _frames(view)
     smooth = blurred_for(view.pixels, frames[0])
     mask = view.inside * np.uint8(255)
@@ -28,7 +33,8 @@ def lesion_maps(view: SkinView, network: Network, extra: Backbones | None, jobs:
         lesion = warped(mask, frames[number], SQUARE, cv2.BORDER_CONSTANT)
         square = _on_plain_skin(warped(smooth, frames[number], SQUARE, cv2.BORDER_REFLECT), lesion, view.closeup.skin)
         structures, *depths = network.run_on_photo(square, ["structures", "stride8", "stride16", "stride32"])
-        more = extra(square, device) if extra and number == 0 else []
+        extra = extras[number] if number < len(extras) else None
+        more = extra(square, device) if extra else []
         return FeatureMaps(frames[number], SQUARE, in_cells(lesion, _CELLS), structures, depths, more)
 
     return in_threads(maps_at, range(len(frames)), jobs)

@@ -43,7 +43,7 @@ class PooledFeatures:
     @cached_property
     def extractor(self) -> Extractor:
         finders = hashlib.sha256(self.finders.tobytes()).hexdigest()
-        key = f"pooled {self.anatomy} {self.extra and self.extra.checksum} {finders}"
+        key = f"pooled maps {self.anatomy} {self.extra and self.extra.checksum} {finders}"
         return Extractor(key, self._extract, self.extra.device_name if self.extra else None)
 
     def view(self, subject: Subject) -> PhotoView:
@@ -75,7 +75,8 @@ def _pooled(cuts: Sequence[FeatureMaps]) -> tuple[np.ndarray, np.ndarray]:
     """
     squares = np.mean([np.concatenate([cut.mean(depth**2) for depth in cut.depths]) for cut in cuts], axis=0)
     strengths = np.sqrt(squares) + _QUIETEST
-    roots = np.cbrt(np.concatenate([[], *(cuts[0].mean(depth) for depth in cuts[0].extra)]))
+    means = [np.concatenate([cut.mean(depth) for depth in cut.extra]) for cut in cuts if cut.extra]
+    roots = np.cbrt(np.mean(means, axis=0)) if means else np.zeros(0)
     # A root's true slope is endless at 0, where a feature says least.
     steepness = [2 * strengths**2, 3 * (roots**2 + np.median(roots**2)) if len(roots) else roots]
     return np.concatenate([np.log(strengths), roots]), 1 / np.concatenate(steepness)
@@ -84,11 +85,12 @@ def _pooled(cuts: Sequence[FeatureMaps]) -> tuple[np.ndarray, np.ndarray]:
 def local_scores(cuts: Sequence[FeatureMaps], weights: np.ndarray) -> list[np.ndarray]:
     """By cut, (output, row, column): how far each cell pulls `features @ weights`, to first order."""
     slopes = weights * _pooled(cuts)[1][:, None]
+    boost = len(cuts) / max(sum(bool(cut.extra) for cut in cuts), 1)  # since the maps are averaged over all cuts
     scores = []
     for cut in cuts:
         total = np.zeros((weights.shape[1], *cut.region.shape), np.float32)
         start = 0
-        for maps in (*(depth**2 for depth in cut.depths), *(depth * len(cuts) for depth in cut.extra)):
+        for maps in (*(depth**2 for depth in cut.depths), *(depth * boost for depth in cut.extra)):
             pull = np.tensordot(slopes[start : start + len(maps)].T, maps, 1).astype(np.float32)
             pull -= cut.mean(pull)[:, None, None]
             total += [cv2.resize(part, cut.region.shape[::-1]) for part in pull]
