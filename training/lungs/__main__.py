@@ -3,7 +3,6 @@
 DATA holds whole-chests, chest-ct and lung-nodules.
 """
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import torch
 from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits
 
 from pellucid.networks.shipped import LUNGS_1
+from training.fitting import command_line, fit
 from training.lungs.anatomy import draw_chest
 from training.lungs.network import LungNetwork
 from training.lungs.others import draw_other
@@ -66,21 +66,7 @@ def train(library: Library, steps: int) -> LungNetwork:
     network = LungNetwork().to(memory_format=torch.channels_last)
     start_from(LUNGS_1, network, torch.cat([image for image, _, _ in batches(library, 4)]))
     network.train()
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 4e-3, total_steps=steps, pct_start=0.08, anneal_strategy="linear"
-    )
-    losses = []
-    for step, batch in enumerate(batches(library, steps), 1):
-        loss = loss_of(network, *batch)
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
-        optimiser.step()
-        schedule.step()
-        losses.append(loss.item())
-        if step % 100 == 0:
-            print(f"step {step} of {steps}: loss {np.mean(losses[-100:]):.4f}", flush=True)
+    fit(network, (loss_of(network, *batch) for batch in batches(library, steps)), steps, 4e-3, 0.08)
     return network.eval()
 
 
@@ -93,9 +79,5 @@ def export(network: LungNetwork, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--out", type=Path, required=True, help="the ONNX file to write")
-    parser.add_argument("--steps", type=int, default=STEPS)
-    arguments = parser.parse_args()
+    arguments = command_line(__doc__, STEPS)
     export(train(make_library(arguments.data), arguments.steps), arguments.out)

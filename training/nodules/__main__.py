@@ -1,11 +1,11 @@
 """Rebuilds the network: `python -m training.nodules DATA --out FILE`. DATA holds lung-nodules and whole-chests."""
 
-import argparse
 from pathlib import Path
 
 import numpy as np
 
 import pellucid
+from training.fitting import command_line
 from training.lungs.whole import scan_folders
 from training.nodules.samples import Chest, Nodule
 from training.nodules.training import train
@@ -18,10 +18,6 @@ def read_chests(data: Path) -> list[Chest]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--out", type=Path, required=True, help="the ONNX file to write")
-    parser.add_argument("--steps", type=int, default=STEPS)
-    arguments = parser.parse_args()
+    arguments = command_line(__doc__, STEPS)
     nodules = [Nodule.of(case) for case in pellucid.read_data(arguments.data / "lung-nodules").cases]
     arguments.out.write_bytes(train(nodules, read_chests(arguments.data), arguments.steps))
