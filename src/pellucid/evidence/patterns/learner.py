@@ -11,7 +11,7 @@ from pellucid.evidence.patches.codebook import Codebook, cluster, fit_codebook, 
 from pellucid.evidence.patches.cuts import PATCH
 from pellucid.evidence.patches.features import PatchFeatures, weights_in
 from pellucid.evidence.patches.rejection import kept_weights
-from pellucid.evidence.patterns.screening import LEAST_KEPT, is_background, is_twin, kept_in_transplants, likeness
+from pellucid.evidence.patterns.screening import SURELY_KEPT, is_background, is_twin, kept_in_transplants, likeness
 from pellucid.evidence.patterns.source import Pattern, Patterns, percents
 from pellucid.evidence.registry import Response
 from pellucid.evidence.source import Fitted, SourceLearner
@@ -80,7 +80,7 @@ class PatternLearner(SourceLearner):
         passed = [
             (centre, float(np.median(kept)))
             for centre, kept in zip(tested, trials, strict=True)
-            if np.quantile(kept, 0.25) >= LEAST_KEPT  # the audit, on new cases, asks it only of the median
+            if np.quantile(kept, 0.25) >= SURELY_KEPT
         ]
         patterns = (
             Pattern(number, centre, share, float(steadiness[centre]))

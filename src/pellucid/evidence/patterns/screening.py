@@ -15,6 +15,8 @@ from pellucid.reading.subject import Subject
 from pellucid.runtime.runner import Features, Runner
 
 LEAST_KEPT = 0.5
+# Training asks for more, of three trials in four. It has few trials, and the best of many patterns pass by luck.
+SURELY_KEPT = 0.65
 _TWINS = 0.6  # the cosine between two patterns' maps
 _OUTER_BAND = 2  # patches
 _OUTER_EXCESS = 1.7  # of its density there, over that further in
