@@ -51,7 +51,7 @@ def test_there_is_one_group_for_each_segment_in_order(model, tmp_path):
 
 @pytest.mark.parametrize("rotation", [UPRIGHT, OBLIQUE, UPSIDE_DOWN])
 def test_a_caliper_lies_across_the_lesion_on_an_image_of_the_library(model, tmp_path, rotation):
-    _, report, files, mask = exported(model, tmp_path, rotation)
+    _, report, files, _ = exported(model, tmp_path, rotation)
     (library,) = named(report.ContentSequence, codes.DCM.ImageLibrary)
     listed = {
         item.referenced_sop_instance_uid
@@ -66,7 +66,9 @@ def test_a_caliper_lies_across_the_lesion_on_an_image_of_the_library(model, tmp_
     (axis,) = groups["lesion.long_axis"].get_measurements(codes.SCT.LongAxis)
     (line,) = axis[0].ContentSequence
     assert np.linalg.norm(np.subtract(*line.value) * SPACING[:0:-1]) == pytest.approx(axis.value, abs=0.01)
-    plane = mask[[file.SOPInstanceUID for file in files].index(line.ContentSequence[0].referenced_sop_instance_uid)]
+    (file,) = (file for file in files if file.SOPInstanceUID == line.ContentSequence[0].referenced_sop_instance_uid)
+    # A nodule's caliper ends where the nodule does, and this mask is wider.
+    plane = pydicom.pixels.apply_modality_lut(file.pixel_array, file) > -400
     columns, rows = np.linspace(*line.value, 41)[[-3, 2]].astype(int).T
     beyond_columns, beyond_rows = (line.value + 0.06 * (line.value - line.value[::-1])).astype(int).T
     assert plane[rows, columns].all()
