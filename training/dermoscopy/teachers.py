@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from pellucid.networks.backbone import SIDE, Backbone, as_input
+from pellucid.networks.backbone import SIDE, Backbone
+from pellucid.networks.tensors import as_input
 from training.dermoscopy.photographs import Photograph, square_view, warped
 
 TEACHERS = ("convnext_tiny.fb_in22k", "tf_efficientnetv2_s.in21k")

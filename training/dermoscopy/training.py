@@ -11,8 +11,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from pellucid.networks.backbone import as_input
 from pellucid.networks.shipped import DERMOSCOPY_1
+from pellucid.networks.tensors import as_input
 from training.dermoscopy.augmentation import augmented
 from training.dermoscopy.losses import Losses, Targets
 from training.dermoscopy.network import DermoscopyNetwork

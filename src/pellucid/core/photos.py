@@ -1,5 +1,7 @@
 """Small operations on photographs and their masks."""
 
+from itertools import product
+
 import cv2
 import numpy as np
 
@@ -53,6 +55,8 @@ def largest_part(mask: np.ndarray) -> np.ndarray:
 
 def black_frame(pixels: np.ndarray) -> np.ndarray:
     """Near-black regions that reach a corner: a frame, or the edge of a scope."""
-    _, regions = cv2.connectedComponents((pixels.max(axis=2) < _FRAME_BRIGHTNESS).view(np.uint8))
-    corners = regions[[0, 0, -1, -1], [0, -1, 0, -1]]
-    return np.isin(regions, corners[corners > 0])
+    dark = cv2.inRange(pixels, (0, 0, 0), (_FRAME_BRIGHTNESS - 1,) * 3)
+    for x, y in product((0, dark.shape[1] - 1), (0, len(dark) - 1)):
+        if dark[y, x]:
+            cv2.floodFill(dark, None, (x, y), (1,), flags=8)
+    return dark == 1

@@ -1,18 +1,15 @@
 """Any timm network as a source of feature maps."""
 
-import hashlib
 import logging
-import os
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import timm
 import torch
 from torch import Tensor, nn
 
-from pellucid.core.errors import DownloadError, UsageError
+from pellucid.core.errors import UsageError
+from pellucid.networks.hub import in_named_folder, not_loaded
 from pellucid.networks.revisions import REVISIONS
 
 SIDE = 224
@@ -33,20 +30,14 @@ def create_network(name: str, pretrained: bool, **options: Any) -> Any:
     if ":" in name or not timm.is_model(name):
         raise UsageError(f"'{name}' is not a timm model. Choose one of timm.list_pretrained().")
     logging.getLogger("timm").setLevel(logging.ERROR)  # it warns of the classifier that we leave out
-    if pretrained and (folder := os.environ.get("PELLUCID_WEIGHTS")):
-        file = Path(folder, name, "model.safetensors")
-        if not file.is_file():
-            raise DownloadError(f"{file}: PELLUCID_WEIGHTS names this folder. Put the weights of timm/{name} there.")
+    if pretrained and (file := in_named_folder(name)):
         options["pretrained_cfg_overlay"] = {"file": str(file)}
     elif pretrained and (revision := REVISIONS.get(f"timm/{name}")):
         options["pretrained_cfg_overlay"] = {"hf_hub_id": f"timm/{name}@{revision}"}
     try:
         return timm.create_model(name, pretrained=pretrained, **options)
     except (OSError, RuntimeError) as error:
-        raise DownloadError(
-            f"'{name}' could not be loaded ({str(error)[:120]}). Its weights are downloaded once from "
-            "huggingface.co: connect, or name a folder that holds them in PELLUCID_WEIGHTS."
-        ) from error
+        raise not_loaded(name, error) from error
 
 
 class Normalise(nn.Module):
@@ -88,25 +79,3 @@ class Backbone(nn.Module):
         """Maps as (image, row, column, channel), the finest first."""
         maps = self.network(self.normalise(images))
         return [depth if self._channels_last else depth.permute(0, 2, 3, 1) for depth in maps]
-
-
-def digest_of(module: nn.Module) -> str:
-    """Names a network by its weights, for the cache."""
-    digest = hashlib.sha256()
-    for tensor in module.state_dict().values():
-        digest.update(tensor.cpu().numpy().tobytes())
-    return digest.hexdigest()
-
-
-def as_input(pixels: np.ndarray, device: torch.device) -> Tensor:
-    """(image, row, column, RGB) bytes as (image, RGB, row, column) in 0..1."""
-    return torch.tensor(np.ascontiguousarray(pixels), device=device).permute(0, 3, 1, 2) / 255
-
-
-def weights_of(module: nn.Module, prefix: str = "") -> dict[str, np.ndarray]:
-    return {prefix + name: tensor.detach().cpu().numpy().copy() for name, tensor in module.state_dict().items()}
-
-
-def load_weights(module: nn.Module, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
-    own = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-    module.load_state_dict({name: torch.tensor(array) for name, array in own.items()})

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from pellucid.core.errors import PellucidError
-from pellucid.networks.backbone import load_weights, weights_of
+from pellucid.networks.tensors import load_weights, weights_of
 from pellucid.writing.atomic import replacing
 from pellucid.writing.container import Stored, packed, read_stored
 from pellucid.writing.ownership import working_files

@@ -9,9 +9,9 @@ import torch
 from torch import nn
 
 from pellucid.core.errors import InputError
-from pellucid.networks.backbone import load_weights, weights_of
 from pellucid.networks.checkpoints import Checkpoints, Record
 from pellucid.networks.devices import seeded
+from pellucid.networks.tensors import load_weights, weights_of
 from pellucid.runtime.runner import Runner
 
 

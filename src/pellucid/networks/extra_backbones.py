@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from pellucid.networks.backbone import Backbone, as_input, digest_of, full_name, load_weights, weights_of
 from pellucid.networks.devices import device_type, resolve_device
 from pellucid.networks.patch_network import PatchNetwork, pretrained_network
 from pellucid.networks.revisions import GENERAL
+from pellucid.networks.tensors import as_input, digest_of, load_weights, weights_of
 from pellucid.writing.container import prefixed, under
 
 _STRIDES = (8, 16, 32)
@@ -22,7 +22,7 @@ class ExtraBackbones:
     def __init__(self, names: Sequence[str], arrays: Mapping[str, np.ndarray] | None = None) -> None:
         """Pretrained, unless `arrays` holds their weights."""
         others = [name for name in names if name != GENERAL]
-        self.networks = nn.ModuleList([Backbone(full_name(name), _STRIDES, arrays is None) for name in others])
+        self.networks = nn.ModuleList([_of_timm(name, arrays is None) for name in others])
         self.general = None
         if GENERAL in names:
             self.general = pretrained_network() if arrays is None else PatchNetwork(under("general.", arrays))
@@ -58,3 +58,9 @@ class ExtraBackbones:
                 self.networks.to(place)
             image = as_input(pixels[None], place)
             return [depth[0].permute(2, 0, 1).cpu().numpy() for network in self.networks for depth in network(image)]
+
+
+def _of_timm(name: str, pretrained: bool) -> nn.Module:
+    from pellucid.networks.backbone import Backbone, full_name  # late, as timm is slow to import
+
+    return Backbone(full_name(name), _STRIDES, pretrained)

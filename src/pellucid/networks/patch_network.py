@@ -7,9 +7,13 @@ from functools import cache
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
 
-from pellucid.networks.backbone import Normalise, as_input, create_network, digest_of, load_weights, weights_of
 from pellucid.networks.devices import on_one_core, resolve_device
+from pellucid.networks.hub import downloaded, in_named_folder, not_loaded
+from pellucid.networks.tensors import as_input, digest_of
+from pellucid.networks.vision_transformer import GRID, VisionTransformer, positions_on
 
 NAME = "vit_small_patch14_dinov2.lvd142m"
 # The sixth and the ninth. In later layers a patch knows the whole picture, so its place explains nothing.
@@ -21,14 +25,13 @@ _placing = threading.Lock()
 class PatchNetwork:
     def __init__(self, arrays: Mapping[str, np.ndarray] | None = None, depth: int = _LAYERS[-1] + 1) -> None:
         """Pretrained, unless `arrays` holds its weights."""
-        network = create_network(NAME, arrays is None, img_size=224, dynamic_img_size=True)
-        network.blocks = network.blocks[:depth]
-        self._network = network.eval()
-        self._normalise = Normalise(network)
+        with torch.device("meta"):
+            self._network = VisionTransformer(depth)
+        given = arrays or _pretrained()
         # Through half precision either way, so that a saved model is just what was trained.
-        self.arrays = {name: array.astype(np.float16) for name, array in (arrays or weights_of(network)).items()}
-        load_weights(network, self.arrays)
-        self.checksum = digest_of(network)
+        self.arrays = {name: given[name].astype(np.float16) for name in self._network.state_dict()}
+        self._load()
+        self.checksum = digest_of(self._network)
         self._placed = ""
 
     def device_name(self, device: str) -> str:
@@ -39,16 +42,16 @@ class PatchNetwork:
         """From RGB bytes, in whole patches, to (patch, feature) in reading order."""
         image = self._input(pixels, device)
         with torch.inference_mode():
-            layers = self._network.forward_intermediates(
-                image, _LAYERS, norm=True, output_fmt="NLC", intermediates_only=True
-            )
-        return torch.cat(layers, dim=2)[0].float().cpu().numpy()
+            layers = list(self._network.layers(image))
+            patches = torch.cat([self._network.norm(layers[at][1:]) for at in _LAYERS], dim=1)
+        return patches.float().cpu().numpy()
 
     def pooled(self, pixels: np.ndarray, device: str) -> np.ndarray:
         """The last layer's class token, and the mean of its patches."""
         image = self._input(pixels, device)
         with torch.inference_mode():
-            tokens = self._network.forward_features(image)[0].float()
+            *_, last = self._network.layers(image)
+            tokens = self._network.norm(last).float()
         return torch.cat([tokens[0], tokens[1:].mean(dim=0)]).cpu().numpy()
 
     def _input(self, pixels: np.ndarray, device: str) -> torch.Tensor:
@@ -56,11 +59,22 @@ class PatchNetwork:
         place = resolve_device(device)
         with _placing:
             if self._placed != str(place):
-                load_weights(self._network.float(), self.arrays)
+                self._load()
                 self._network.to(place, _precision(place))
-                self._normalise.to(place)
                 self._placed = str(place)
-        return self._normalise(as_input(pixels[None], place)).to(_precision(place))
+        return as_input(pixels[None], place)
+
+    def _load(self) -> None:
+        weights = {name: torch.tensor(array).float() for name, array in self.arrays.items()}
+        self._network.load_state_dict(weights, assign=True)
+
+
+def _pretrained() -> dict[str, np.ndarray]:
+    try:
+        arrays = load_file(in_named_folder(NAME) or downloaded(NAME))
+    except (OSError, SafetensorError) as error:
+        raise not_loaded(NAME, error) from error
+    return arrays | {"pos_embed": positions_on(torch.tensor(arrays["pos_embed"]), GRID, GRID).numpy()}
 
 
 @cache

@@ -14,9 +14,10 @@ from pellucid.evidence.concepts.network.learner import NetworkSettings
 from pellucid.evidence.concepts.network.phrases import glove_vectors, sentence_vectors
 from pellucid.evidence.concepts.network.training import Stage, Trainer, TrainingSetup
 from pellucid.evidence.concepts.variables import concept_variables
-from pellucid.networks.backbone import Backbone, weights_of
+from pellucid.networks.backbone import Backbone
 from pellucid.networks.checkpoints import Checkpoints
 from pellucid.networks.epochs import Epochs
+from pellucid.networks.tensors import weights_of
 from pellucid.runtime.runner import Runner
 from pellucid.settings.fields import parsed
 from pellucid.settings.training import Training

@@ -11,7 +11,8 @@ from torchvision.models.segmentation.deeplabv3 import ASPP
 
 from pellucid.core.errors import ModelFileError
 from pellucid.core.photos import black_frame, largest_part
-from pellucid.networks.backbone import Normalise, as_input, create_network, load_weights, weights_of
+from pellucid.networks.backbone import Normalise, create_network
+from pellucid.networks.tensors import as_input, load_weights, weights_of
 from pellucid.writing.container import Stored, read_stored, rebuilding
 
 SIDE = 224

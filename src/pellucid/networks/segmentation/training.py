@@ -7,10 +7,10 @@ from torch.nn import functional
 
 from pellucid.core.cases import Case, Cohort
 from pellucid.core.errors import InputError
-from pellucid.networks.backbone import as_input
 from pellucid.networks.devices import mixed_precision, resolve_device, seeded
 from pellucid.networks.segmentation.augmentation import augmented
 from pellucid.networks.segmentation.segmenter import SIDE, Segmenter, dice, shrunk
+from pellucid.networks.tensors import as_input
 from pellucid.reading.images import read_photo
 from pellucid.reading.masks import read_mask
 from pellucid.runtime.runner import Runner, all_usable

@@ -10,8 +10,8 @@ import numpy as np
 from pellucid.core.cases import Case
 from pellucid.evidence.concepts.network.framing import frame_subject
 from pellucid.evidence.concepts.network.settings import Design, Masking
-from pellucid.networks.backbone import digest_of
 from pellucid.networks.segmentation.segmenter import Segmenter, load_segmenter
+from pellucid.networks.tensors import digest_of
 from pellucid.papers.baselines.handcrafted import grey_stack
 from pellucid.reading.subject import Subject
 from pellucid.settings.parsers import Size

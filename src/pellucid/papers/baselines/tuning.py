@@ -12,10 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pellucid.core.cases import Cohort
-from pellucid.networks.backbone import load_weights, weights_of
 from pellucid.networks.checkpoints import Checkpoints, Record
 from pellucid.networks.devices import mixed_precision, resolve_device
 from pellucid.networks.epochs import Epochs, batches
+from pellucid.networks.tensors import load_weights, weights_of
 from pellucid.networks.views import ALL_VIEWS, viewed
 from pellucid.papers.baselines.estimators import averaged, standard_logistic
 from pellucid.papers.baselines.inputs import Input

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from pellucid.core.cases import Case
 from pellucid.evidence.concepts.network.trunk import Trunk, depths_of, pooled_features
-from pellucid.networks.backbone import as_input
 from pellucid.networks.devices import resolve_device
+from pellucid.networks.tensors import as_input
 from pellucid.networks.views import ALL_VIEWS, viewed
 from pellucid.reading.subject import Subject
 from pellucid.runtime.disk_array import DiskArray

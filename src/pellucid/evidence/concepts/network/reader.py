@@ -22,9 +22,9 @@ from pellucid.evidence.concepts.network.trunk import Trunk, pooled_features, res
 from pellucid.evidence.concepts.reader import Reader
 from pellucid.evidence.rotation_audit import ROTATION
 from pellucid.evidence.source import Audit, Layer, Reading
-from pellucid.networks.backbone import load_weights, weights_of
 from pellucid.networks.checkpoints import Record
 from pellucid.networks.segmentation.segmenter import Segmenter
+from pellucid.networks.tensors import load_weights, weights_of
 from pellucid.reading.subject import Subject
 from pellucid.runtime.extraction import Extractor
 from pellucid.runtime.runner import Features

@@ -10,9 +10,10 @@ from torch import Tensor, nn
 from pellucid.evidence.concepts.network.framing import Framed, frame_subject
 from pellucid.evidence.concepts.network.network import ConceptNetwork, Response
 from pellucid.evidence.concepts.network.settings import Design
-from pellucid.networks.backbone import Backbone, as_input, digest_of
+from pellucid.networks.backbone import Backbone
 from pellucid.networks.devices import device_type, resolve_device
 from pellucid.networks.segmentation.segmenter import Segmenter
+from pellucid.networks.tensors import as_input, digest_of
 from pellucid.networks.views import all_views
 from pellucid.reading.subject import Subject
 from pellucid.runtime.extraction import Extractor
