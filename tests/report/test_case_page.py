@@ -1,5 +1,6 @@
 """A case's page: its arithmetic, its words and a reader's corrections."""
 
+import re
 from dataclasses import replace
 from datetime import date
 
@@ -165,6 +166,10 @@ def test_the_page_and_python_give_one_answer_for_every_outcome(visit, outcome, r
     marks = [f"mark {name} {mark_in_words(mark)}" for name, mark in (report.smallest_flip() or {}).items()]
     assert "; ".join(marks) in page.inner_text("#flip")
     assert page.evaluate("reader.scrollWidth <= reader.clientWidth")
+    lowest, *_, highest = own.rule.strata
+    usual = re.search(r"Usually [^(]+\((.+?)\), [^(]+\((.+?)\)\.", page.inner_text("#waterfall"))
+    assert usual.groups() == (lowest, highest)
+    assert page.locator(".sides").bounding_box()["height"] < 30  # one line
 
 
 def test_the_smallest_change_is_the_nearest_grade(visit):

@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+from dataclasses import replace
 
 import nibabel
 import numpy as np
@@ -196,3 +197,11 @@ def test_a_large_photograph_keeps_its_detail_and_its_colours(visit, skin_model, 
     assert set(
         page.eval_on_selector_all("#viewer path", "paths => paths.map(path => getComputedStyle(path).fill)")
     ) == {"none"}
+
+
+def test_a_page_opens_on_the_weightiest_evidence_that_is_drawn(visit, nodule):
+    weightiest, second = sorted(nodule.contributions, key=lambda part: -abs(part.contribution))[:2]
+    assert visit(nodule.to_html()).inner_text("#shown") == f"{weightiest.evidence.variable.title}."
+    evidence = tuple(replace(item, place=None) if item.name == weightiest.name else item for item in nodule.evidence)
+    page = visit(replace(nodule, evidence=evidence).to_html())
+    assert page.inner_text("#shown") == f"{second.evidence.variable.title}."

@@ -24,11 +24,14 @@ from pellucid.networks.devices import seeded
 from pellucid.outcomes.classes import Classes
 from pellucid.runtime.runner import Runner
 from pellucid.settings.training import Training
+from pellucid.synthetic.cells import write_cells
 from pellucid.synthetic.chests import write_chests
 from pellucid.synthetic.lesions import write_lesions
 from pellucid.validation.roster import Roster
+from pellucid.workflows.demo import on_the_mark
 from pellucid.writing.container import FORMAT_VERSION
 from tests.recipes import with_columns, write_nodules, write_pairs, write_sheet
+from tests.storage.backbone import in_float32, take_out_backbone
 
 
 def tiny_concept_model(sheet, preset):
@@ -64,6 +67,11 @@ def trained_models(scratch):
         event=lambda number, row: int(number % 4 != 2),
     )
     pairs = write_pairs(scratch / "pairs", 24)
+    cells = write_cells(scratch / "cells", 48)
+    marked = pellucid.train(cells)
+    rejected = on_the_mark(marked, pellucid.read_data(cells).cases[1])
+    verdicts = write_sheet(scratch / "patterns.csv", [("pattern", "keep"), *((name, "no") for name in rejected)])
+    rated_cells = with_columns(cells, "rated.csv", concept_granules=lambda number, row: number % 2)
     paper = {"preset": "paper", "size": "4x32x32"}
     return {
         "measurements-lesion": (pellucid.train(nodules), nodules),
@@ -76,6 +84,9 @@ def trained_models(scratch):
         "concepts-scans": (pellucid.train(rated, covariates="age,site"), rated),
         "concepts-shipped-nodules": (pellucid.train(nodules, concepts_from="lung-nodules"), nodules),
         "concepts-dermoscopy": (pellucid.train(lesions, backbone="dermoscopy"), lesions),
+        "concepts-dermoscopy-general": (pellucid.train(lesions), lesions),
+        "concepts-pictures": (pellucid.train(rated_cells, evidence="concepts"), rated_cells),
+        "patterns-revised": (pellucid.revise(marked, cells, verdicts), cells),
         "contours-default": (pellucid.train(nodules, evidence="contours"), nodules),
         "contours-paper-tree": (pellucid.train(nodules, **paper, head="tree"), nodules),
         **{f"concepts-{preset}": (tiny_concept_model(lesions, preset), lesions) for preset in ("default", "paper")},
@@ -85,7 +96,7 @@ def trained_models(scratch):
 def main():
     folder = Path(__file__).with_name(f"format-{FORMAT_VERSION}")
     folder.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, in_float32():
         os.environ["PELLUCID_CACHE"] = f"{scratch}/cache"  # an older one may hold what earlier code measured
         answers = {}
         for name, (model, sheet) in trained_models(Path(scratch)).items():
@@ -104,6 +115,7 @@ def main():
             answers[name] = {
                 "image": image,
                 "mask": mask,
+                "backbone": take_out_backbone(folder / f"{name}.pellucid"),
                 "set": {column: case.columns[column] for column in model.classifier.sheet_columns},
                 "prediction": report.prediction,
                 "score": report.score,

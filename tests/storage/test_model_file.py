@@ -17,6 +17,7 @@ from pellucid.core.variables import Variable
 from pellucid.evidence.contours.feature_set import Contours
 from pellucid.networks.segmentation.segmenter import dice
 from pellucid.writing import container
+from tests.storage.backbone import in_float32, with_backbone
 
 HERE = Path(__file__).parent
 STORED = sorted(HERE.glob("format-*/*.pellucid"))
@@ -30,10 +31,12 @@ def test_every_format_version_has_stored_models_of_both_methods():
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_stored_models_give_their_stored_answers(path):
+def test_stored_models_give_their_stored_answers(path, tmp_path):
     answer = json.loads((path.parent / "answers.json").read_text())[path.stem]
     mask = answer["mask"] and path.parent / answer["mask"]
-    report = pellucid.load(path).explain(path.parent / answer["image"], mask=mask, set=answer.get("set"))
+    whole = with_backbone(path, answer["backbone"], tmp_path) if answer.get("backbone") else path
+    with in_float32():
+        report = pellucid.load(whole).explain(path.parent / answer["image"], mask=mask, set=answer.get("set"))
     assert (report.prediction, report.score) == pytest.approx((answer["prediction"], answer["score"]), abs=2e-3)
     assert report.answer == pytest.approx(answer.get("answer", report.answer), abs=2e-3)
     assert {part.name: part.contribution for part in report.contributions} == pytest.approx(

@@ -71,7 +71,7 @@ def test_a_cross_validation(run, rated_nodules, fits, tmp_path):
         claims += [f"Ridge logistic regression combined all {used} variables"]
     else:
         sizes = "3 to 20" if run == "contours" else "3 to 10"
-        claims += [f"Ridge {REGRESSIONS[outcome]} regression", f"combined {used} of the {offered} variables"]
+        claims += [f"Ridge {REGRESSIONS[outcome]} regression", f"combined {used} of {offered} eligible variables"]
         claims += [f"correlated by {REDUNDANT_CORRELATION}", f"the most that could be added ({sizes}"]
     claims += {"number": [f"conformal {COVERAGE:.0%}"], "survival": ["by time 200 and time 400"]}.get(outcome, [])
     for claim in claims:

@@ -78,7 +78,10 @@ class GradeRule(_CutRule):
     @property
     def account(self) -> str:
         steps = "; ".join(f"{name} from {cut:+.2f}" for name, cut in zip(self.strata[1:], self.cuts, strict=True))
-        return f"A higher score means a higher grade: {steps}."
+        return (
+            f"A higher score means a higher grade: {steps}. These limits give each grade as often as it occurs, so "
+            "the grade given need not be the likeliest."
+        )
 
     def review_reason(self, scores: np.ndarray) -> str:
         return NEAR_THRESHOLD if abs(score_of(scores) - self.threshold_at(scores)) < self.review_margin else ""

@@ -45,6 +45,14 @@ def usual_in_words(item: Evidence, name: str) -> str:
     return (item.variable.zero_means if high == 0 else "") or span(low, high, item.unit)
 
 
+def usual_sentence(item: Evidence, is_scale: bool) -> str:
+    """Of a scale's groups, the two ends say enough."""
+    names = list(item.usual)
+    shown = dict.fromkeys(names[:1] + names[-1:] if is_scale else names)
+    ranges = [f"{usual_in_words(item, name)} ({name})" for name in shown]
+    return f"Usually {', '.join(ranges)}." if ranges else ""
+
+
 def decision_in_words(explanation: Explanation) -> str:
     return f"{explanation.headline} ({explanation.rule.details(explanation.class_scores)})"
 

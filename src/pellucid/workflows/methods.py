@@ -85,9 +85,9 @@ def _head(classifiers: Sequence[Classifier]) -> str:
     regression += " with Huber's loss" * (first.rule.outcome == "number")
     besides = ", besides the covariates" * ("covariates" in first.kinds and len(first.kinds) > 1)
     return (
-        f"Ridge {regression} combined {used} of the {offered} variables. They were added one at a time, so that no two "
-        f"correlated by {REDUNDANT_CORRELATION} or more, and no weight went against its variable's own trend. The "
-        f"penalty and the most that could be added ({sizes}{besides}) were {chosen}."
+        f"Ridge {regression} combined {used} of {offered} eligible variables. They were added one at a time, so that "
+        f"no two correlated by {REDUNDANT_CORRELATION} or more, and no weight went against its variable's own trend. "
+        f"The penalty and the most that could be added ({sizes}{besides}) were {chosen}."
     )
 
 

@@ -49,7 +49,7 @@ class Pattern:
 
     @property
     def record(self) -> str:
-        return f"Keeps {self.kept:.0%} when copied elsewhere; recurs {self.steadiness:.0%} across seeds."
+        return f"{self.kept:.0%} of it shows if copied to another picture; {self.steadiness:.0%} if trained again."
 
 
 @dataclass(frozen=True, eq=False)

@@ -226,6 +226,7 @@ function chooseRow(row) {
 
 for (const row of choosable) row.addEventListener("click", () => chooseRow(row));
 if (choosable.length) {
-  chooseRow(choosable[0]);
+  const isDrawn = (row) => data.images.some(({ places }) => Object.values(places[row.dataset.part].layers).flat().some(Boolean));
+  chooseRow(choosable.find(isDrawn) ?? choosable[0]);
   for (const viewer of viewers) viewer.fillGallery();
 }

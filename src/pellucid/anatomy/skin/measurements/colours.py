@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pellucid.anatomy.skin.closeup import Closeup
-from pellucid.anatomy.skin.measurements.marks import Marked
+from pellucid.anatomy.skin.measurements.marks import DELTA_E, Marked
 
 COLOURS = ("white", "red", "light brown", "dark brown", "blue-grey", "black")
 _PRESENT_SHARE = 5.0
@@ -46,5 +46,5 @@ def colour_variation(closeup: Closeup) -> Marked:
     inside = closeup.inside
     apart = np.linalg.norm(closeup.lab - closeup.lab[inside].mean(axis=0), axis=2)
     patch = inside & (apart > np.quantile(apart[inside], 0.75))
-    caption = "Outlined: the quarter of the lesion that is furthest from its mean colour."
+    caption = "Outlined: the quarter of the lesion that is furthest from its mean colour." + DELTA_E
     return Marked(float(np.sqrt(np.mean(apart[inside] ** 2))), caption, [patch])

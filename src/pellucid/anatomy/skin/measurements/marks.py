@@ -11,6 +11,8 @@ from pellucid.core.drawings import Drawing
 
 _SMALLEST_PATCH = 12  # pixels of the close-up
 
+DELTA_E = " ΔE is the unit of difference between colours, and about 2 can just be seen."
+
 
 @dataclass(frozen=True, eq=False)
 class Marked:

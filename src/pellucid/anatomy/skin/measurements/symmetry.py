@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from pellucid.anatomy.skin.closeup import SIDE, Closeup
-from pellucid.anatomy.skin.measurements.marks import Marked
+from pellucid.anatomy.skin.measurements.marks import DELTA_E, Marked
 
 _PATTERN_BLUR = 4.0
 _MOST_UNLIKE_SHARE = 0.25
@@ -29,6 +29,7 @@ def pattern_asymmetry(closeup: Closeup) -> Marked:
     unlike = np.stack([np.linalg.norm(colours - np.flip(colours, axis), axis=2) for axis in (0, 1)]) * paired
     worst = unlike.max(axis=0)
     caption = "Outlined: the quarter of the lesion whose colour differs most from that across either line."
+    caption += DELTA_E
     patch = worst > np.quantile(worst[inside], 1 - _MOST_UNLIKE_SHARE)
     return Marked(float(unlike.sum() / max(paired.sum(), 1)), caption, [patch], _axes(closeup))
 

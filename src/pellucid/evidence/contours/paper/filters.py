@@ -40,15 +40,15 @@ def planes_and_cuts(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     grey = planes[_GREY]
     cv2.GaussianBlur(grey, (5, 5), 0, dst=planes[_BLURRED])
     # In floating point and then rounded, as cv2.adaptiveThreshold does it.
-    exact = grey.astype(np.float32)
     for block, plane in ((11, _ABOVE_11), (5, _ABOVE_5)):
-        local = cv2.GaussianBlur(exact, (block, block), 0, borderType=cv2.BORDER_REPLICATE)
+        bell = cv2.getGaussianKernel(block, 0, cv2.CV_32F)
+        local = cv2.sepFilter2D(grey, cv2.CV_32F, bell, bell, borderType=cv2.BORDER_REPLICATE)
         cv2.addWeighted(grey, 1, cv2.convertScaleAbs(local), -1, _ZERO, dst=planes[plane])
     # The edges' plane is scratch space until its turn comes.
     otsu, otsu_blurred = (
         cv2.threshold(planes[plane], 0, 1, cv2.THRESH_OTSU, dst=planes[_EDGES])[0] for plane in (_GREY, _BLURRED)
     )
-    cv2.Canny(grey, 100, 255, edges=planes[_EDGES])
+    cv2.Canny(*cv2.spatialGradient(grey, borderType=cv2.BORDER_REPLICATE), 100, 255, edges=planes[_EDGES])
     mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(grey))
     low = mean - deviation if mean > deviation else mean + deviation / 2
     adaptive = [_ZERO - offset for offset in (2, 2, 4, 1, 6)]
