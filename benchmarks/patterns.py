@@ -74,15 +74,11 @@ def beside_the_probe(model: pellucid.Model, cohort: Cohort) -> Iterator[Evaluati
         yield summarise(outcome, test, list(box.predict(test.cases, runner)))
 
 
-def on_test(name: str, cohort: Cohort, probe: bool = True) -> None:
-    started = time.perf_counter()
+def on_test(name: str, cohort: Cohort) -> None:
     model = pellucid.train(cohort, evidence="patterns")
-    seconds = time.perf_counter() - started
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    count = len(model.classifier.head.columns)
-    print(f"{name}: {model.provenance.case_count} cases, {seconds:.0f} s, {memory:.2f} GB, {count} patterns")
+    print(f"{name}: {model.provenance.case_count} cases, {len(model.classifier.head.columns)} patterns")
     print(f"{name}, transplants: {transplants(model, cohort.where(Split.TEST))}")
-    for title, found in zip(["test cases", "the probe"][: 1 + probe], beside_the_probe(model, cohort), strict=False):
+    for title, found in zip(("test cases", "the probe"), beside_the_probe(model, cohort), strict=True):
         print(f"{name}, {title}: {scores(found)}", flush=True)
 
 
@@ -105,11 +101,17 @@ def blood_cells() -> Cohort:
 
 
 def blood() -> None:
+    on_test("blood-cells", blood_cells())
+
+
+def speed() -> None:
+    """Run it alone, with an empty cache."""
     cohort = blood_cells()
-    on_test("blood-cells", cohort, probe=False)
-    started = time.perf_counter()
-    pellucid.train(cohort, evidence="patterns", seed=1)
-    print(f"blood-cells, again with another seed: {time.perf_counter() - started:.0f} s")
+    for title, seed in (("first", 0), ("again with another seed", 1)):
+        started = time.perf_counter()
+        pellucid.train(cohort, evidence="patterns", seed=seed)
+        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+        print(f"blood-cells, {title}: {time.perf_counter() - started:.0f} s, {memory:.2f} GB", flush=True)
 
 
 def blood_concepts() -> None:
@@ -142,6 +144,17 @@ def ultrasound() -> None:
     in_folds("breast-ultrasound", unrated(cohort), baselines="probe")
     print(f"breast-ultrasound, transplants: {transplants(pellucid.train(unrated(cohort)), cohort)}")
     print(f"breast-ultrasound, with concepts, in folds: {scores(pellucid.crossval(cohort))}")
+
+
+def shuffled() -> None:
+    knees = pellucid.read_data(DATA / "knees", columns={"label": "grade"})
+    for name, whole in (("blood-cells", unrated(blood_cells())), ("knees", knees)):
+        cohort = sampled(whole, 600, 0)
+        others = cohort.take(np.random.default_rng(0).permutation(len(cohort))).cases
+        cases = (replace(case, label=other.label) for case, other in zip(cohort.cases, others, strict=True))
+        found = pellucid.crossval(replace(cohort, cases=tuple(cases)), resolution=224, folds=3)
+        shown = max(len(said.evidence) for said in found.explanations)
+        print(f"{name}, shuffled labels: AUC {found.metrics['auc']}, {shown} patterns shown", flush=True)
 
 
 def shortcut() -> None:
@@ -189,6 +202,6 @@ def tuning() -> None:
 
 
 if __name__ == "__main__":
-    for part in (blood, blood_concepts, knees, derm7pt, ham, ultrasound, shortcut, tuning):
+    for part in (speed, blood, blood_concepts, knees, derm7pt, ham, ultrasound, shuffled, shortcut, tuning):
         if part.__name__ in (sys.argv[2:] or [part.__name__]):
             part()

@@ -17,7 +17,7 @@ def twin(command: str, inputs: list[str], options: dict[str, str]) -> str:
         return f"pellucid.load({arguments[0]}).explain({', '.join(arguments[1:-1])}).save({options['out']!r})"
     if command in _OF_A_MODEL:
         return f"pellucid.load({arguments[0]}).{command}({', '.join(arguments[1:])})"
-    if command in ("evaluate", "audit"):
+    if command in ("evaluate", "atlas", "revise", "calibrate"):
         arguments[0] = f"pellucid.load({arguments[0]})"
     return f"pellucid.{command}({', '.join(arguments)})"
 
@@ -56,3 +56,25 @@ def every_command(bench: Bench) -> None:
         report(bench, f"one of the {title}", "segment", one, out=folder / "masks")
         report(bench, many, "predict", model, others, out=folder / "many.csv")
         report(bench, many, "evaluate", model, others, out=folder / "evaluation")
+    _patterns(bench)
+    _nodules(bench)
+
+
+def _patterns(bench: Bench) -> None:
+    folder = bench.scratch
+    cells = pellucid.read_data(bench.data / "blood-cells").cases[::25]
+    training = bench.sheet("cells-training", cells[::2])
+    others = bench.sheet("cells-others", cells[1::2])
+    model = folder / "cells.pellucid"
+    many = f"{len(cells[::2])} cells"
+    (verdicts := folder / "patterns.csv").write_text("pattern,keep\npattern 1,no\n")
+    report(bench, many, "train", training, resolution=224, out=model)
+    report(bench, "one cell", "explain", model, cells[1].path, out=folder / "one.html")
+    report(bench, many, "atlas", model, training, out=folder / "atlas.html")
+    report(bench, many, "revise", model, training, patterns=verdicts, out=folder / "revised.pellucid")
+    report(bench, many, "calibrate", model, others, out=folder / "calibrated.pellucid")
+
+
+def _nodules(bench: Bench) -> None:
+    case = pellucid.read_data(bench.data / "lung-nodules").cases[0]
+    report(bench, "one nodule", "findings", case.path, mask=case.mask, out=bench.scratch / "findings")

@@ -11,7 +11,7 @@ from pellucid.networks.tensors import as_input  # noqa: E402
 
 @pytest.mark.parametrize("shape", [(224, 224), (154, 336)])
 def test_the_general_backbone_gives_what_timm_gives(shape, monkeypatch):
-    monkeypatch.setattr("pellucid.networks.patch_network._precision", lambda _: torch.float32)
+    monkeypatch.setattr("pellucid.networks.patch_network.fastest_precision", lambda _: torch.float32)
     pixels = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     theirs = create_network(NAME, True, img_size=224, dynamic_img_size=True).eval().half().float()
     with torch.inference_mode():

@@ -29,4 +29,4 @@ def with_backbone(path, prefixes, folder):
 
 def in_float32():
     """So that the answers are the same on every processor."""
-    return patch("pellucid.networks.patch_network._precision", lambda _: torch.float32)
+    return patch("pellucid.networks.patch_network.fastest_precision", lambda _: torch.float32)

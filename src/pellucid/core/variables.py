@@ -42,6 +42,7 @@ class Variable:
     record: str = ""  # how it fared in training's own tests, in a sentence
     always_listed: bool = False  # shown even where the head gives it no weight
     is_size: bool = False  # the plain size of a lesion, which a model is held against
+    logarithmic: bool = False  # it was learnt as a logarithm, so a head reads it as one, skewed or not
     priority: float = 1.0  # below 1 for what a reader finds harder to picture; 0 is never chosen
     images: tuple[str, ...] = ()  # where a case has several: the one that it is read in, or the two of a change
 

@@ -53,7 +53,8 @@ class ValueTable:
 
     def scaling(self) -> Scaling:
         is_amount = np.array([owner.kind is Kind.QUANTITY for owner in self.owners])
-        return Scaling.fit(self.values, is_amount & self.outcome.may_log(self.values, self.targets))
+        may_log = is_amount & self.outcome.may_log(self.values, self.targets)
+        return Scaling.fit(self.values, may_log, np.array([owner.logarithmic for owner in self.owners]))
 
 
 @dataclass(frozen=True, eq=False)

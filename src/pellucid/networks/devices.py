@@ -1,8 +1,10 @@
 """Where the networks run, and at what precision."""
 
 import threading
+import timeit
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 
 import torch
 
@@ -49,3 +51,16 @@ def seeded(seed: int) -> Iterator[None]:
     with _RANDOM_STATE, torch.random.fork_rng(devices=gpus):
         torch.manual_seed(seed)
         yield
+
+
+@cache
+def fastest_precision(device: torch.device) -> torch.dtype:
+    """bfloat16 is a few times as fast on processors that have it, and many times as slow on the rest."""
+    if device.type != "cpu":
+        return torch.float32
+
+    def seconds(kind: torch.dtype) -> float:
+        matrix = torch.ones(512, 512, dtype=kind)
+        return min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=8))
+
+    return min(torch.bfloat16, torch.float32, key=seconds)

@@ -1,7 +1,6 @@
 """The general backbone, which describes each patch of any picture."""
 
 import threading
-import timeit
 from collections.abc import Mapping
 from functools import cache
 
@@ -10,7 +9,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from pellucid.networks.devices import on_one_core, resolve_device
+from pellucid.networks.devices import fastest_precision, on_one_core, resolve_device
 from pellucid.networks.hub import downloaded, in_named_folder, not_loaded
 from pellucid.networks.tensors import as_input, digest_of
 from pellucid.networks.vision_transformer import GRID, VisionTransformer, positions_on
@@ -36,7 +35,7 @@ class PatchNetwork:
 
     def device_name(self, device: str) -> str:
         place = resolve_device(device)
-        return f"{place.type} {_precision(place)}"
+        return f"{place.type} {fastest_precision(place)}"
 
     def patches(self, pixels: np.ndarray, device: str) -> np.ndarray:
         """From RGB bytes, in whole patches, to (patch, feature) in reading order."""
@@ -60,7 +59,7 @@ class PatchNetwork:
         with _placing:
             if self._placed != str(place):
                 self._load()
-                self._network.to(place, _precision(place))
+                self._network.to(place, fastest_precision(place))
                 self._placed = str(place)
         return as_input(pixels[None], place)
 
@@ -80,16 +79,3 @@ def _pretrained() -> dict[str, np.ndarray]:
 @cache
 def pretrained_network(whole: bool = False) -> PatchNetwork:
     return PatchNetwork(depth=_DEPTH) if whole else PatchNetwork()
-
-
-@cache
-def _precision(device: torch.device) -> torch.dtype:
-    """bfloat16 is a few times as fast on processors that have it, and many times as slow on the rest."""
-    if device.type != "cpu":
-        return torch.float32
-
-    def seconds(kind: torch.dtype) -> float:
-        matrix = torch.ones(512, 512, dtype=kind)
-        return min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=8))
-
-    return min(torch.bfloat16, torch.float32, key=seconds)

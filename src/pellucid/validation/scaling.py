@@ -16,7 +16,9 @@ class Scaling:
     deviation: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray, may_log: np.ndarray | bool = True) -> "Scaling":
+    def fit(
+        cls, values: np.ndarray, may_log: np.ndarray | bool = True, must_log: np.ndarray | bool = False
+    ) -> "Scaling":
         known = ~np.isnan(values)
         counts = np.maximum(known.sum(axis=0), 1)
 
@@ -30,7 +32,7 @@ class Scaling:
         offsets, _, deviation = centred(values)
         third = np.einsum("ij,ij,ij->j", offsets, offsets, offsets) / counts
         del offsets  # as large as the whole table
-        logged = may_log & (third > _SKEWED * deviation**3) & (values.min(axis=0) >= 0)
+        logged = may_log & (must_log | (third > _SKEWED * deviation**3)) & (values.min(axis=0) >= 0)
         _, mean, deviation = centred(_logged(values, logged))
         # Rounding noise in a constant column must not be blown up into evidence.
         return cls(logged, mean, np.where(deviation > 1e-9 * np.maximum(np.abs(mean), 1), deviation, 1.0))

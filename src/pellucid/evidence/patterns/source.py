@@ -98,6 +98,7 @@ class Patterns(Source):
                 unit="%",
                 region=region,
                 zero_means="none",
+                logarithmic=True,
                 record=pattern.record,
                 priority=pattern.kept**2,  # of two that tell as much, the one with the truer place is read
             )

@@ -5,7 +5,7 @@ import torch
 from torch.nn import functional
 
 from pellucid.evidence.patches.codebook import SHARPNESS
-from pellucid.networks.devices import on_one_core
+from pellucid.networks.devices import fastest_precision, on_one_core
 from pellucid.runtime.disk_array import DiskArray
 
 _BATCH = 64
@@ -28,6 +28,7 @@ def tune(
     `embedded` holds (patch, dimension and weight) by case. The `unread` centres take patches, and tell nothing.
     """
     on_one_core()
+    precision = fastest_precision(torch.device("cpu"))
     random = np.random.default_rng(seed)
     is_class = targets.dtype.kind == "i"
     sides = int(targets.max()) + 1 if is_class else 2
@@ -45,11 +46,14 @@ def tune(
     for drawn in random.choice(len(targets), (steps, _BATCH), p=chances / chances.sum()):
         is_learnt = np.isin(drawn, rows)
         batch = drawn[is_learnt]
-        cases = torch.from_numpy(embedded.take(batch))
-        parts = cases[..., -1:].float()
-        cosines = functional.normalize(centres, dim=1) @ cases[..., :-1].float().mT
-        belonging = (SHARPNESS * cosines).softmax(dim=1)
-        shares = (belonging @ parts)[..., 0]
+        cases = torch.from_numpy(embedded.take(batch)).float()
+        parts = cases[..., -1].contiguous()
+        # One product for the whole batch. The padding leaves out the weights, which spares a copy.
+        directions = functional.pad(functional.normalize(centres, dim=1), (0, 1))
+        cosines = (directions.to(precision) @ cases.flatten(end_dim=1).to(precision).T).float()
+        cosines = cosines.unflatten(1, parts.shape)
+        belonging = (SHARPNESS * cosines).softmax(dim=0) * parts
+        shares = belonging.sum(dim=2).T
         values = torch.log1p(100 * shares) * read
         heard = torch.tensor(random.random((_BATCH, len(start)))[is_learnt] >= _DROPOUT) / (1 - _DROPOUT)
         scores = ((values - values.mean(dim=0)) * heard) @ weights + bias
@@ -57,7 +61,7 @@ def tune(
         loss = functional.cross_entropy(scores, truth) if is_class else (scores.diff()[:, 0] - truth).square().mean()
         strengths = weights.square().sum(dim=1)
         loss += restraint * (_SPARSITY * (strengths + 1e-6).sqrt().sum() + _RIDGE * strengths.sum())
-        closeness = ((belonging * cosines) @ parts).sum(dim=(0, 2)) / (shares.sum(dim=0) + 0.01)
+        closeness = (belonging * cosines).sum(dim=(1, 2)) / (shares.sum(dim=0) + 0.01)
         loss -= restraint**0.5 * _PULL * closeness.mean()
         optimiser.zero_grad()
         loss.backward()
