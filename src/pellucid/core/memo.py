@@ -16,6 +16,9 @@ class Memo:
         """`work(self, *arguments)`, computed at most once."""
         key = (work, *arguments)
         if key not in self._kept:
-            self._kept[key] = work(self, *arguments)
-        result: Result = self._kept[key]
-        return result
+            result = work(self, *arguments)
+            if result is self:  # keeping it would make a cycle, and a whole scan would wait for the garbage collector
+                return result
+            self._kept[key] = result
+        kept: Result = self._kept[key]
+        return kept
