@@ -12,6 +12,7 @@ from pellucid.anatomy.general.box import Box
 from pellucid.anatomy.general.planes import grown
 from pellucid.anatomy.general.survey import Survey
 from pellucid.anatomy.lung_nodule.edge import SOLID, survey_in_lung
+from pellucid.anatomy.outlines import bounds
 from pellucid.core.drawings import Drawing
 from pellucid.core.geometry import Spacing
 from pellucid.core.images import Volume
@@ -80,16 +81,27 @@ def _furthest_points(found: Survey, box: Box) -> np.ndarray:
         for index, curve in curves(trace(found.body, box.spacing))
     ]
     points = np.vstack([np.column_stack([hull, np.full(len(hull), index * box.spacing[0])]) for index, hull in hulls])
+    # Only points far from the middle can beat a pair that is already known.
+    radii = np.linalg.norm(points - points.mean(axis=0), axis=1)
+    known = np.linalg.norm(points - points[radii.argmax()], axis=1).max()
+    points = points[radii + radii.max() >= known - 1e-6]
     return points[list(np.divmod(cdist(points, points, "sqeuclidean").argmax(), len(points)))]
 
 
 def _body(lesion: np.ndarray, spacing: Spacing) -> np.ndarray:
     """Its largest piece that a disc can sweep, and the pixel around that, which the disc rounds off."""
-    planes = lesion.view(np.uint8)
-    depth = max(cv2.distanceTransform(np.pad(plane, 1), cv2.DIST_L2, 5).max() for plane in planes) - 0.5
+    held = bounds(lesion)
+    # One call for all slices, with empty rows to keep each from the next.
+    slices, height, width = lesion[held].shape
+    framed = np.zeros((slices, height + 2, width + 2), np.uint8)
+    framed[:, 1:-1, 1:-1] = lesion[held]
+    tall = framed.reshape(-1, width + 2)
+    depth = cv2.distanceTransform(tall, cv2.DIST_L2, 5).max() - 0.5
     radius = min(_NARROW * depth * min(spacing[1:]), _WIDEST_VESSEL_MM / 2)
     rows, columns = (np.arange(-(radius // step), radius // step + 1) * step for step in spacing[1:])
     disc = (np.hypot(rows[:, None], columns) <= radius).view(np.uint8)
-    swept = np.stack([cv2.morphologyEx(plane, cv2.MORPH_OPEN, disc) for plane in planes])
+    swept = cv2.morphologyEx(tall, cv2.MORPH_OPEN, disc).reshape(framed.shape)[:, 1:-1, 1:-1]
     pieces, _ = ndimage.label(swept, np.ones((3, 3, 3)))
-    return grown(pieces == np.bincount(pieces[pieces > 0]).argmax()) & lesion
+    body = np.zeros_like(lesion)
+    body[held] = grown(pieces == np.bincount(pieces[pieces > 0]).argmax()) & lesion[held]
+    return body
