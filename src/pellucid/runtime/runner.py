@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from pellucid.core.cases import Case, Failure, ImageFile
 from pellucid.core.errors import InputError, UsageError
@@ -137,7 +138,9 @@ def threaded(jobs: int | None) -> Iterator[Runner]:
         raise UsageError(f"--jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
     threads = ThreadPoolExecutor(jobs) if jobs > 1 else None
     try:
-        yield Runner(threads, jobs)
+        # Cases already share the cores, so a matrix product's own threads would only wait for each other.
+        with threadpool_limits(1, "blas"):
+            yield Runner(threads, jobs)
     finally:
         if threads is not None:
             threads.shutdown(wait=False, cancel_futures=True)
