@@ -9,6 +9,7 @@ import zlib
 from collections import Counter
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -171,6 +172,23 @@ def maps() -> None:
         print(f"isic2017, {finding.name}: {finding.meaning}")
 
 
+def other_kinds() -> None:
+    def spread(name: str, **options: object) -> list[Path]:
+        cases = pellucid.read_data(DATA / name, **options).cases
+        return [case.path for case in cases[:: len(cases) // 50][:50]]
+
+    pictures = {
+        "Derm7pt's test cases": [case.path for case in pellucid.read_data(DATA / "derm7pt").where(Split.TEST).cases],
+        "PH2": [case.path for case in pellucid.read_data(DATA / "ph2").cases],
+        **{name: spread(name) for name in ("blood-cells", "breast-ultrasound", "covid-slices")},
+        "knees": spread("knees", columns={"label": "grade"}),
+        "clinical photographs": spread("derm7pt", columns={"path": "clinic"}),
+    }
+    for name, paths in pictures.items():
+        said = derm7pt_models()[0].predict(*paths)
+        print(f"{name}: {sum(one.review for one in said)} of {len(said)} sent for review", flush=True)
+
+
 def segmenter() -> None:
     cases = pellucid.read_data(DATA / "ph2").cases
     scores = np.array([dice(Skin().segment(subject), subject.photo_mask) for subject in map(Subject, cases)])
@@ -181,7 +199,7 @@ def segmenter() -> None:
 
 
 if __name__ == "__main__":
-    parts = (folds, steadiness, derm7pt, other_clinics, diagnoses_alone, maps, segmenter)
+    parts = (folds, steadiness, derm7pt, other_clinics, diagnoses_alone, maps, other_kinds, segmenter)
     for part in parts:
         if part.__name__ in (sys.argv[2:] or [part.__name__]):
             part()

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from pydicom import Dataset
 from pydicom.uid import DigitalXRayImageStorageForPresentation
@@ -316,3 +317,14 @@ def test_concepts_leave_rejected_places_out_and_corrections_are_not_dropped(cell
         said = each.predict(tmp_path / "False.png", tmp_path / "True.png")
         moves.append(np.ptp([logit(one.evidence[0].value) for one in said]))
     assert moves[1] < moves[0] / 2
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_patterns_found_on_a_gpu_are_read_alike_on_a_cpu(cells):
+    model = pellucid.train(cells, device="cuda")
+    cases = pellucid.read_data(cells).cases[:8]
+    on_gpu, on_cpu = (
+        [said.score for said in model.predict(cases, device=device, cache=False)] for device in ("cuda", "cpu")
+    )
+    assert np.ptp(on_gpu) > 1
+    assert on_gpu == pytest.approx(on_cpu, abs=0.1)
