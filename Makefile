@@ -1,12 +1,8 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 # A torchvision build works only with its own torch, so the two are pinned together.
-TORCH ?= torch==2.14.1 torchvision==0.29.1
+TORCH ?= torch==2.16.0 torchvision==0.29.2
 
-SCAN_TESTS = tests/core tests/model tests/reading tests/writing tests/validation tests/evidence \
-	--ignore tests/evidence/photos --ignore tests/evidence/test_dermoscopy.py --ignore tests/validation/test_study.py \
-	-k "not recompressed_photograph and not segment_spares"
-
-.PHONY: demo test lint lowest
+.PHONY: demo test lint
 
 demo: .venv-demo/ready
 	.venv-demo/bin/pellucid demo --out demo-output
@@ -19,14 +15,6 @@ lint: .venv/ready
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
-
-# uv, since pip cannot resolve to the lowest versions.
-lowest:
-	$(PYTHON) -m venv --clear .venv-lowest
-	.venv-lowest/bin/pip install --quiet uv
-	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable ".[cluster]" \
-		"pytest>=8.3" "hypothesis>=6.120"
-	.venv-lowest/bin/pytest $(SCAN_TESTS)
 
 # Without torch, so that a first look takes a minute and downloads no weights.
 .venv-demo/ready: pyproject.toml

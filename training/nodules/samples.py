@@ -29,7 +29,7 @@ class Nodule:
     wall: np.ndarray  # the crop without the nodule or any vessel
 
     @classmethod
-    def of(cls, case: Case) -> "Nodule":
+    def of(cls, case: Case) -> Nodule:
         subject = Subject(case)
         spacing = subject.volume.spacing
         inside = subject.regions.union
@@ -49,7 +49,7 @@ class Chest:
     elsewhere: np.ndarray
 
     @classmethod
-    def of(cls, series: Path, random: Random) -> "Chest":
+    def of(cls, series: Path, random: Random) -> Chest:
         volume = read_volume(ImageFile(series))
         lungs = find_lungs(volume, network=LUNGS_1).labels[:, ::2, ::2] > 0
         voxels = volume.voxels[:, ::2, ::2]

@@ -37,7 +37,7 @@ class Recognition:
     images: Sequence[Mapping[str, int]]
 
     @classmethod
-    def of(cls, cases: Sequence[Case], runner: Runner) -> "Recognition":
+    def of(cls, cases: Sequence[Case], runner: Runner) -> Recognition:
         """From a sample. Cases that cannot be read are left for their readers to refuse."""
         extractor = Extractor(f"matches {list(ANATOMIES.values())} {APPEARANCE_1}", _extract)
         sample = [cases[row] for row in np.random.default_rng(0).permutation(len(cases))[:_WHOLE_SAMPLE]]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from pellucid.core.places import Picture, Place
 from pellucid.core.regions import LESION, Regions
 from pellucid.reading.subject import Subject
 
-Result = TypeVar("Result")
 _LARGEST_NODULE_MM3 = 15_000  # a ball of about 30 mm
 _MASS = (
     "It is larger than a nodule, so the outline from its point may take in vessels or the chest wall. Check it, and "
@@ -47,7 +45,7 @@ class ScanView(View):
             return "the nodule, outlined automatically from the given point"
         return "the mask" if names == LESION else names
 
-    def of_region(self, work: Callable[[Volume, np.ndarray], Result], name: str | None = None) -> Result:
+    def of_region[Result](self, work: Callable[[Volume, np.ndarray], Result], name: str | None = None) -> Result:
         """`work` of the scan and one region's mask, or of all regions together. It is computed once."""
         has_several = self.regions is not None and len(self.regions.names) > 1
         result: Result = self.once(_of_region, work, name if has_several else None)
@@ -93,7 +91,7 @@ class ScanView(View):
         return window_signature(self.volume.voxels) if self.volume.intensity is Intensity.GREY else None
 
 
-def _of_region(view: ScanView, work: Callable[[Volume, np.ndarray], Result], name: str | None) -> Result:
+def _of_region[Result](view: ScanView, work: Callable[[Volume, np.ndarray], Result], name: str | None) -> Result:
     return work(view.volume, view.regions[name] if view.regions and name else view.inside)
 
 

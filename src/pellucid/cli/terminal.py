@@ -58,7 +58,7 @@ def finish(written: object, results: Sequence[object] = (), count: int | None = 
     raise click.exceptions.Exit(1)
 
 
-def finish_evaluation(evaluation: "Evaluation", written: object) -> None:
+def finish_evaluation(evaluation: Evaluation, written: object) -> None:
     from pellucid.report.evaluation_page import metrics_table
 
     for note in evaluation.notes:

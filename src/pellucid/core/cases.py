@@ -87,7 +87,7 @@ class Case:
     truth: Truth | None = None  # where it is set, `label` names the stratum that it falls in
 
     @classmethod
-    def of_file(cls, id: str, path: Path, **details: Any) -> "Case":
+    def of_file(cls, id: str, path: Path, **details: Any) -> Case:
         """A case of one image. `details` are any other fields, of the case or of its image."""
         return cls(id, {ONLY_IMAGE: ImageFile(path)}).changed(**details)
 
@@ -108,11 +108,11 @@ class Case:
     def label_in_words(self) -> str | None:
         return self.truth.words if self.truth else self.label
 
-    def only(self, name: str) -> "Case":
+    def only(self, name: str) -> Case:
         """As a case of that image alone, which is what a source reads."""
         return self if len(self.images) == 1 else replace(self, images={name: self.images[name]})
 
-    def changed(self, **changes: Any) -> "Case":
+    def changed(self, **changes: Any) -> Case:
         """With other values for some of its own fields, or for some of every image's."""
         of_images = {name: changes.pop(name) for name in changes.keys() & _IMAGE_FIELDS}
         images = {name: replace(image, **of_images) for name, image in self.images.items()}
@@ -131,7 +131,7 @@ class Failure:
     for_page: str = ""  # the case and the kind of failure
 
     @classmethod
-    def of(cls, case: Case, error: InputError) -> "Failure":
+    def of(cls, case: Case, error: InputError) -> Failure:
         named_after_file = all(part in str(case.path) for part in case.id.split("-roi-")[0].split("/"))
         name = "A case" if named_after_file else f"The case {case.id}"
         return cls(case.id, str(error), f"{name} failed: {error.kind}.")
@@ -154,22 +154,22 @@ class Cohort:
     def __len__(self) -> int:
         return len(self.cases)
 
-    def take(self, rows: Iterable[int]) -> "Cohort":
+    def take(self, rows: Iterable[int]) -> Cohort:
         return replace(self, cases=tuple(self.cases[row] for row in rows))
 
-    def where(self, *splits: Split | None) -> "Cohort":
+    def where(self, *splits: Split | None) -> Cohort:
         return replace(self, cases=tuple(case for case in self.cases if case.split in splits))
 
     def rows_with(self, image: str) -> np.ndarray:
         return np.flatnonzero([image in case.images for case in self.cases])
 
-    def only(self, image: str) -> "Cohort":
+    def only(self, image: str) -> Cohort:
         """The cases that have this image, with it alone. Concept labels describe the first image."""
         cases = tuple(case.only(image) for case in self.cases if image in case.images)
         concepts = self.concepts if image == self.image_names[0] else ()
         return replace(self, cases=cases, concepts=concepts, image_names=(image,))
 
-    def image_by_image(self) -> "Cohort":
+    def image_by_image(self) -> Cohort:
         """With each image as a case of its own."""
         cases = (
             replace(case, id=case.id if name == ONLY_IMAGE else f"{case.id}-{name}", images={ONLY_IMAGE: image})
@@ -181,7 +181,7 @@ class Cohort:
     def scale(self, concept: str) -> ConceptScale:
         return self.scales.get(concept, ConceptScale())
 
-    def for_preset(self, preset: str) -> "Cohort":
+    def for_preset(self, preset: str) -> Cohort:
         return replace(self, concepts=self.paper_concepts) if preset == "paper" and self.paper_concepts else self
 
     @property

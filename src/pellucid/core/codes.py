@@ -20,10 +20,10 @@ class Codes:
     def is_real(self, column: str, text: str) -> bool:
         return _lists(self.real, column, text)
 
-    def __or__(self, other: "Codes") -> "Codes":
+    def __or__(self, other: Codes) -> Codes:
         return Codes(_joined(self.missing, other.missing), _joined(self.real, other.real))
 
-    def of_columns(self, columns: list[str]) -> "Codes":
+    def of_columns(self, columns: list[str]) -> Codes:
         return Codes(_kept(self.missing, columns), _kept(self.real, columns))
 
 

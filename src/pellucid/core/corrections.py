@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,15 +13,15 @@ from pellucid.core.numbers import small_number
 from pellucid.core.variables import Kind, Mark
 from pellucid.core.wording import mark_in_words
 
-Explained = TypeVar("Explained", bound=Explanation)
-
 _YES_NO_WORDS = {
     **dict.fromkeys(["present", "yes", "true", "1", "1.0"], True),
     **dict.fromkeys(["absent", "no", "false", "0", "0.0"], False),
 }
 
 
-def corrected(explanation: Explained, marks: Mapping[str, Mark], wholly: bool = False) -> Explained:
+def corrected[Explained: Explanation](
+    explanation: Explained, marks: Mapping[str, Mark], wholly: bool = False
+) -> Explained:
     """`wholly` also takes the doubt out of a concept that is marked as the model calls it."""
     if not marks:
         return explanation

@@ -24,7 +24,7 @@ class Drawing:
         for kind in (self.contours, self.lines, self.calipers):
             yield from ((index, points) for index, found in kind.items() for points in found)
 
-    def zoomed(self, zoom: float) -> "Drawing":
+    def zoomed(self, zoom: float) -> Drawing:
         contours, lines, calipers = (
             {index: [(points + 0.5) * zoom - 0.5 for points in found] for index, found in kind.items()}
             for kind in (self.contours, self.lines, self.calipers)

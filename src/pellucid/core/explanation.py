@@ -135,7 +135,7 @@ class Explanation:
     unsteady: str = ""  # how a slightly different outline would change the decision, if it would
     pictures: Mapping[str, Picture] = field(default_factory=dict)  # by image
     model: ModelCard = ModelCard()
-    uncorrected: "Explanation | None" = None  # the model's own decision, once a reader has corrected this one
+    uncorrected: Explanation | None = None  # the model's own decision, once a reader has corrected this one
 
     @cached_property
     def class_scores(self) -> np.ndarray:
@@ -205,7 +205,7 @@ class Explanation:
         """The classes that were not chosen, where there are several."""
         return [name for name in self.rule.sides if name != self.prediction] if len(self.rule.sides) > 2 else []
 
-    def why_not(self, name: str) -> "Margin":
+    def why_not(self, name: str) -> Margin:
         """The sum by which the predicted class leads this other one."""
         if (rival := find_name(name, self.rivals)) is None:
             raise UsageError(f"'{name}' is not one of several other classes: {', '.join(self.rivals) or 'none'}.")
@@ -214,7 +214,7 @@ class Explanation:
         baseline = self.class_baselines[sides[0]] - self.class_baselines[sides[1]]
         return Margin(baseline, self._between(*sides), self.rule.threshold_between(*sides))
 
-    def in_image(self, name: str) -> "Explanation":
+    def in_image(self, name: str) -> Explanation:
         """With that image's picture, and the places that lie in it."""
 
         def placed(item: Evidence) -> Evidence:

@@ -63,7 +63,7 @@ class Geometry:
         object.__setattr__(self, "affine", affine)
 
     @classmethod
-    def from_spacing(cls, spacing: Spacing | None) -> "Geometry":
+    def from_spacing(cls, spacing: Spacing | None) -> Geometry:
         """A grid with no orientation, and no lengths either where the spacing is None."""
         affine = np.diag([*_checked(spacing or (1.0, 1.0, 1.0)), 1])[[2, 1, 0, 3]]
         return cls(affine, has_lengths=spacing is not None, has_orientation=False)
@@ -98,7 +98,7 @@ class Geometry:
         """The nearest of sagittal, coronal and axial to the slices, where there is an orientation."""
         return ("sagittal", "coronal", "axial")[self.across_slices] if self.has_orientation else None
 
-    def with_spacing(self, spacing: Spacing) -> "Geometry":
+    def with_spacing(self, spacing: Spacing) -> Geometry:
         """The same voxels at other distances, with the file's first voxel where it was."""
         affine = self.affine.copy()
         affine[:3, :3] = affine[:3, :3] / self._steps * _checked(spacing)

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
 class Memo:
@@ -12,7 +10,7 @@ class Memo:
     def _kept(self) -> dict[Any, Any]:
         return {}
 
-    def once(self, work: Callable[..., Result], *arguments: Any) -> Result:
+    def once[Result](self, work: Callable[..., Result], *arguments: Any) -> Result:
         """`work(self, *arguments)`, computed at most once."""
         key = (work, *arguments)
         if key not in self._kept:

@@ -66,7 +66,7 @@ class Evaluation:
         """That of the first case's model."""
         return self.explanations[0].rule
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """The metrics, a row each."""
         return Table.of("", ({"metric": name, **asdict(found)} for name, found in self.metrics.items())).to_frame()
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Cell = str | int | float | None
-Result = TypeVar("Result")
 
 
 @runtime_checkable
@@ -29,24 +28,24 @@ class Table:
     note: str = ""
 
     @classmethod
-    def of(cls, title: str, records: Iterable[Mapping[str, Cell]], note: str = "") -> "Table":
+    def of(cls, title: str, records: Iterable[Mapping[str, Cell]], note: str = "") -> Table:
         """A record that lacks a column has a blank there."""
         records = list(records)
         columns = tuple(dict.fromkeys(name for record in records for name in record))
         return cls(title, columns, tuple(tuple(map(record.get, columns)) for record in records), note)
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         from pandas import DataFrame
 
         return DataFrame(list(self.rows), columns=list(self.columns))
 
 
-class Results(list[Result]):
+class Results[Result](list[Result]):
     """One result for each case, with a table that has a row for each."""
 
     def __init__(self, results: Iterable[Result], table: Table) -> None:
         super().__init__(results)
         self.table = table
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         return self.table.to_frame()

@@ -3,16 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Enough to keep every worker busy, and few enough that memory does not grow with the items.
 _QUEUED_PER_JOB = 4
 
 
-def in_order(
+def in_order[Item, Result](
     executor: Executor, function: Callable[[Item], Result], items: Iterable[Item], jobs: int
 ) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()
@@ -28,7 +24,9 @@ def in_order(
             future.cancel()
 
 
-def through_threads(function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> Iterator[Result]:
+def through_threads[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item], jobs: int
+) -> Iterator[Result]:
     """For the slices or views of a lone case."""
     if jobs == 1 or len(items) == 1:
         yield from map(function, items)
@@ -37,5 +35,5 @@ def through_threads(function: Callable[[Item], Result], items: Sequence[Item], j
         yield from in_order(threads, function, items, jobs)
 
 
-def in_threads(function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> list[Result]:
+def in_threads[Item, Result](function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> list[Result]:
     return list(through_threads(function, items, jobs))

@@ -32,7 +32,7 @@ class Domain:
     novelty: Novelty | None = None
 
     @classmethod
-    def of(cls, anatomy: Anatomy, matched: bool, modalities: Iterable[str]) -> "Domain":
+    def of(cls, anatomy: Anatomy, matched: bool, modalities: Iterable[str]) -> Domain:
         network = APPEARANCE_1 if anatomy.checks_appearance or not matched else None
         return cls(anatomy, matched, tuple(sorted(set(modalities) - {""})), network)
 
@@ -44,7 +44,7 @@ class Domain:
         key = f"domain {self.anatomy} {self.matched} {self.network}"
         return Extractor(key, partial(_extract, self.anatomy if self.matched else None, self.network))
 
-    def fitted(self, cases: Sequence[Case], folds: list[Fold], runner: Runner) -> "Domain":
+    def fitted(self, cases: Sequence[Case], folds: list[Fold], runner: Runner) -> Domain:
         if self.network is None or self.extractor is None:
             return self
         rows = np.sort(np.random.default_rng(0).permutation(len(cases))[:_MOST_LEARNT_FROM])

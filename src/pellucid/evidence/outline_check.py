@@ -104,7 +104,7 @@ class OutlineCheck:
         return outline_extractor(self.photograph)
 
     @classmethod
-    def fit(cls, photograph: bool, features: Sequence[Features]) -> "OutlineCheck":
+    def fit(cls, photograph: bool, features: Sequence[Features]) -> OutlineCheck:
         if not (masked := [item.facts for item in features if item.facts]):
             return cls(photograph)
         multifocal = float(np.mean([facts["lesions"] > 1 for facts in masked]))

@@ -143,7 +143,7 @@ class Source(ABC):
         """Its losses while it was trained, by stage and epoch."""
         return ()
 
-    def with_novelty(self, features: Sequence[Features], folds: list[Fold]) -> "Source":
+    def with_novelty(self, features: Sequence[Features], folds: list[Fold]) -> Source:
         """For a model that borrows it: with these cases as the familiar ones, where its own were only a sample."""
         return self
 

@@ -78,7 +78,7 @@ class Classifier:
     def extractors(self) -> list[Extractor]:
         return [item for image in self.images for item in image.extractors(self.reviews_border)]
 
-    def with_source(self, old: Source, new: Source) -> "Classifier":
+    def with_source(self, old: Source, new: Source) -> Classifier:
         images = (
             replace(image, sources=tuple(new if source is old else source for source in image.sources))
             for image in self.images

@@ -39,7 +39,7 @@ class ValueTable:
         targets: np.ndarray,
         owners: Sequence[Variable],
         first_from: Sequence[np.ndarray] = (),
-    ) -> "ValueTable":
+    ) -> ValueTable:
         from scipy.stats import rankdata
 
         ranked = np.empty(values.shape, np.float32)
@@ -48,7 +48,7 @@ class ValueTable:
             ranked[:, columns] = rankdata(_filled(values[:, columns]), axis=0)
         return cls(values, ranked, outcome, targets, owners, first_from)
 
-    def take(self, rows: np.ndarray) -> "ValueTable":
+    def take(self, rows: np.ndarray) -> ValueTable:
         return replace(self, values=self.values[rows], ranked=self.ranked[rows], targets=self.targets[rows])
 
     def scaling(self) -> Scaling:

@@ -38,10 +38,10 @@ class LinearHead:
         effects = self.scaling.apply(values[self.columns])[:, None] * self.weights
         return [Step(column, effect) for column, effect in zip(self.columns.tolist(), effects, strict=True)]
 
-    def calibrated(self, calibration: Calibration) -> "LinearHead":
+    def calibrated(self, calibration: Calibration) -> LinearHead:
         return replace(self, weights=self.weights * calibration.scale, baseline=calibration.apply(self.baseline))
 
-    def counted_from_zero(self, chosen: np.ndarray) -> "LinearHead":
+    def counted_from_zero(self, chosen: np.ndarray) -> LinearHead:
         """The same scores, with these of its columns adding nothing at 0, as an absent concept should."""
         baseline = self.baseline - (self.mean / self.deviation)[chosen] @ self.weights[chosen]
         weights = self.weights / np.where(chosen, self.deviation, 1)[:, None]
@@ -50,7 +50,7 @@ class LinearHead:
         return replace(self, mean=mean, deviation=deviation, weights=weights, baseline=baseline)
 
     @classmethod
-    def of_layer(cls, weights: np.ndarray, bias: np.ndarray) -> "LinearHead":
+    def of_layer(cls, weights: np.ndarray, bias: np.ndarray) -> LinearHead:
         count = len(weights)
         return cls(np.arange(count), np.zeros(count, bool), np.zeros(count), np.ones(count), weights, bias)
 
@@ -86,7 +86,7 @@ class TreeHead:
             node = child
         return path
 
-    def calibrated(self, calibration: Calibration) -> "TreeHead":
+    def calibrated(self, calibration: Calibration) -> TreeHead:
         return replace(self, node_scores=calibration.apply(self.node_scores))
 
 

@@ -20,7 +20,7 @@ from pellucid.validation.folds import Fold
 class Part:
     """One fitted source, with its values for the whole cohort."""
 
-    image: "ImageLearner"
+    image: ImageLearner
     kind: str
     fitted: Fitted
     in_reserve: bool

@@ -31,9 +31,7 @@ class Provenance:
     calibration: LocalCalibration | None = None
 
     @classmethod
-    def of(
-        cls, settings: Training, case_count: int, rosters: Sequence[Roster], corrected: bool = False
-    ) -> "Provenance":
+    def of(cls, settings: Training, case_count: int, rosters: Sequence[Roster], corrected: bool = False) -> Provenance:
         options = msgspec.to_builtins(replace(settings, concepts_from=None, word_vectors=None, segmenter=None))
         given = {name: bool(getattr(settings, name, corrected)) for name in PATH_OPTIONS}
         return cls(__version__, options | given, case_count, tuple(rosters))

@@ -21,7 +21,7 @@ class Stability:
     rows: tuple[tuple[str, int, int], ...]  # a variable's name, the folds that chose it, and those or a twin
 
     @classmethod
-    def of(cls, fitted: FittedHead, table: ValueTable) -> "Stability":
+    def of(cls, fitted: FittedHead, table: ValueTable) -> Stability:
         standard = table.scaling().apply(table.values)
         chosen = [_weightiest(head) for head in fitted.fold_heads]
         rows = []

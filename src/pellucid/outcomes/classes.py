@@ -45,7 +45,7 @@ class Classes(Outcome):
     sensitivity: float | None = None
 
     @classmethod
-    def of(cls, settings: Training, cohort: Cohort) -> "Classes":
+    def of(cls, settings: Training, cohort: Cohort) -> Classes:
         labels = [case.label for case in cohort.cases if case.label]
         if holds_numbers(labels) and len(set(labels)) > 2 and min(Counter(labels).values()) < 2:
             raise InputError(

@@ -41,7 +41,7 @@ class Grades(OneScore):
     grades: tuple[str, ...]  # from the lowest
 
     @classmethod
-    def of(cls, settings: Training, cohort: Cohort) -> "Grades":
+    def of(cls, settings: Training, cohort: Cohort) -> Grades:
         names = cohort.classes
         if len(names) > _MOST_GRADES:
             raise InputError(

@@ -48,7 +48,7 @@ class Numbers(OneScore):
     cuts: tuple[float, ...]  # between the strata, which are about thirds of the training labels
 
     @classmethod
-    def of(cls, settings: Training, cohort: Cohort) -> "Numbers":
+    def of(cls, settings: Training, cohort: Cohort) -> Numbers:
         values, unit = _labels(cohort, None)
         values = np.sort(values[without_test_rows(cohort)])
         cuts: list[float] = []

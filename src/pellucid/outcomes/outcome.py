@@ -31,7 +31,7 @@ class Outcome(ABC):
 
     @classmethod
     @abstractmethod
-    def of(cls, settings: Training, cohort: Cohort) -> "Outcome":
+    def of(cls, settings: Training, cohort: Cohort) -> Outcome:
         """For these labels, or a refusal where they cannot be read so."""
 
     @abstractmethod

@@ -48,7 +48,7 @@ class Survival(OneScore):
     early: float  # about half of the events come by this time, which parts the strata
 
     @classmethod
-    def of(cls, settings: Training, cohort: Cohort) -> "Survival":
+    def of(cls, settings: Training, cohort: Cohort) -> Survival:
         if leaked := [name for name in SURVIVAL if find_concept(name, settings.covariates)]:
             raise UsageError(f"--covariates: the {leaked[0]} is what the model must find, so it cannot be evidence.")
         times, events, unit = _follow_up(cohort, None)

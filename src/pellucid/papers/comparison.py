@@ -48,7 +48,7 @@ class Comparison:
     entries: Mapping[str, Entry]  # ours first
     notes: tuple[str, ...]
     title: str = "Comparison"
-    held_out: Mapping[str, "Comparison"] = field(default_factory=dict)  # on "test" rows, or an "external" cohort
+    held_out: Mapping[str, Comparison] = field(default_factory=dict)  # on "test" rows, or an "external" cohort
 
     @property
     def table(self) -> Table:
@@ -104,7 +104,7 @@ class Comparison:
             "The models", ("Model", "What it is"), tuple((name, item.about) for name, item in self.entries.items())
         )
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         return self.table.to_frame()
 
 
@@ -115,7 +115,7 @@ def entry_for(
     ours: Entry | None,
     by: Sequence[str],
     covariates: Sequence[str],
-    costs: "Costs",
+    costs: Costs,
     about: str,
 ) -> Entry:
     """The first entry is ours, and has no other to be set against."""
@@ -141,7 +141,7 @@ class Costs:
     @classmethod
     def of(
         cls, black_box: bool, train_seconds: float, fitted: Predictor, cases: Sequence[Case], runner: Runner
-    ) -> "Costs":
+    ) -> Costs:
         sample = cases[:_TIMED_CASES]
         from_files = replace(runner.alone(), cache=None, memory={})
         list(fitted.predict(sample[:1], from_files))  # or the first model would pay for starting up

@@ -31,9 +31,9 @@ def same_grid(mask: Grid, geometry: Geometry, shape: Shape, path: Path) -> np.nd
         return np.eye(4)
     file = geometry.file
     if file and mask.voxels.shape == file.shape and np.array_equal(mask.affines[0], file.affines[0]):
-        whole = np.rint(file.from_volume)
-        if (whole == file.from_volume).all() and sorted(shape) == sorted(file.shape):
-            return whole  # the scan's own header, as nearly every mask has
+        rounded = np.rint(file.from_volume)
+        if (rounded == file.from_volume).all() and sorted(shape) == sorted(file.shape):
+            return rounded  # the scan's own header, as nearly every mask has
     check_affine(mask.affines[0], path)
     for theirs in mask.affines:
         for ours in (*stated, geometry.affine):  # which differs where a spacing was overridden

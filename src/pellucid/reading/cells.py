@@ -33,7 +33,7 @@ class Cells:
     def records(self) -> Iterator[dict[str, str]]:
         return (dict(zip(self.header, row, strict=True)) for _, row in self.rows)
 
-    def respelt(self, names: Sequence[str]) -> "Cells":
+    def respelt(self, names: Sequence[str]) -> Cells:
         """With these names in the header, however it spaces or capitalises them."""
         known = {joined(name): name for name in names}
         return Cells([known.get(joined(cell), cell) for cell in self.header], self.rows)

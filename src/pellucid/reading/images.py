@@ -36,7 +36,7 @@ def require_file(path: Path) -> bool:
     """Refuse what is missing or empty, and say whether it is a file rather than a folder."""
     try:
         status = path.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise MissingFileError(f"{path}: no such file or folder. Correct the path.") from None
     if stat.S_ISREG(status.st_mode) and status.st_size == 0:
         raise InputError(f"{path}: the file is empty. Copy it again.")

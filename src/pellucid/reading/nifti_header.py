@@ -83,5 +83,5 @@ def _qform(header: Any) -> np.ndarray:
     header["pixdim"][0] = -1 if header["pixdim"][0] == -1 else 1  # the standard reads 0 as 1
     try:
         return np.asarray(header.get_qform())
-    except (HeaderDataError, ValueError):
+    except HeaderDataError, ValueError:
         return np.full((4, 4), np.nan)

@@ -23,7 +23,8 @@ def numbered_pieces(inside: np.ndarray) -> np.ndarray:
     labels, _ = ndimage.label(ndimage.maximum_filter(held, _NARROWEST_GAP), np.ones((3,) * held.ndim))
     labels *= held
     sizes = np.bincount(labels[held])
-    kept = np.count_nonzero(sizes >= min(max(_SMALLEST_SHARE * sizes.max(), _FEWEST_VOXELS), sizes.max()))
+    largest = int(sizes.max())
+    kept = np.count_nonzero(sizes >= min(max(_SMALLEST_SHARE * largest, _FEWEST_VOXELS), largest))
     order = np.argsort(-sizes, kind="stable")[:kept]
     numbers = np.zeros(len(sizes), np.min_scalar_type(kept))
     numbers[order] = np.arange(1, kept + 1)

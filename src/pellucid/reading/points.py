@@ -103,7 +103,7 @@ def _on_scan(logits: np.ndarray, volume: Volume, to_patient: np.ndarray, place: 
     box = ndimage.affine_transform(logits, to_cube[:3, :3], moved(to_cube, low), tuple(high - low), order=1, cval=-1)
     mask = np.zeros(volume.voxels.shape, bool)
     within = moved(np.linalg.inv(affine), place) - low
-    mask[tuple(map(slice, low, high))] = _piece_near(_filled(box > 0), within, np.array(volume.spacing))
+    mask[tuple(map(slice, low, high, strict=True))] = _piece_near(_filled(box > 0), within, np.array(volume.spacing))
     return mask
 
 

@@ -41,7 +41,7 @@ def decoding(path: Path, kind: str) -> Iterator[None]:
     """Decoders raise errors of every type on damaged files; the user needs one that names the file."""
     try:
         yield
-    except (PellucidError, MemoryError):
+    except PellucidError, MemoryError:
         raise
     except Exception as error:
         cause = " ".join(str(error).split())[-200:] or type(error).__name__

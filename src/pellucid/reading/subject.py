@@ -67,30 +67,30 @@ class Subject(Memo):
         """For a region that is slow to find, and that a page needs again. `key` names all that it depends on."""
         return self.store(key, find) if self.store else find()
 
-    def only(self, name: str) -> "Subject":
+    def only(self, name: str) -> Subject:
         """One of the case's images. All else here reads the first."""
         return self if len(self.case.images) == 1 else self.once(_only, name)
 
-    def as_scan(self, volume: Volume, masks: dict[str, np.ndarray] | None) -> "Subject":
+    def as_scan(self, volume: Volume, masks: dict[str, np.ndarray] | None) -> Subject:
         """The same case with a changed scan, for a test of steadiness."""
         return self._changed({_image: volume, _volume: volume, _regions: masks and Regions(masks, volume.geometry)})
 
-    def as_photo(self, pixels: np.ndarray, mask: np.ndarray | None) -> "Subject":
+    def as_photo(self, pixels: np.ndarray, mask: np.ndarray | None) -> Subject:
         return self._changed({_image: Photo(pixels), _photo: Photo(pixels), _photo_mask: mask})
 
-    def with_border_moved(self, outwards: bool) -> "Subject":
+    def with_border_moved(self, outwards: bool) -> Subject:
         """With each region's outline one pixel further out, or in, within each slice."""
         masks = {name: _moved(inside, outwards) for name, inside in self.regions.items()} if self.regions else None
         return self.as_scan(self.volume, masks)
 
-    def without_spacing(self) -> "Subject":
+    def without_spacing(self) -> Subject:
         volume = self.volume
         if volume.spacing is None or volume.intensity is not Intensity.GREY:
             return self
         bare = replace(volume, geometry=Geometry.from_spacing(None))
         return self.as_scan(bare, dict(self.regions.items()) if self.regions else None)
 
-    def _changed(self, contents: dict[Any, Any]) -> "Subject":
+    def _changed(self, contents: dict[Any, Any]) -> Subject:
         changed = Subject(self.case, self.jobs, self.device)
         changed._kept.update({(work,): content for work, content in contents.items()})
         changed.changed = True

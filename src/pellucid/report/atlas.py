@@ -33,7 +33,7 @@ class Example:
     @classmethod
     def of(
         cls, case_id: str, label: str, share: float, pixels: np.ndarray, place: Heatmap, peak: Sequence[int]
-    ) -> "Example":
+    ) -> Example:
         """`peak` is the map's row and column to look at closely."""
         left, top, right, bottom = map(int, place.box)
         heat = np.zeros(pixels.shape[:2], np.float32)

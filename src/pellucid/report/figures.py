@@ -89,7 +89,7 @@ def study_figures(evaluations: Mapping[str, Evaluation]) -> list[Figure]:
 
 
 def interval_figure(metric: str, estimates: Mapping[str, Estimate]) -> Figure:
-    def draw(axes: "Axes") -> None:
+    def draw(axes: Axes) -> None:
         for row, found in enumerate(estimates.values()):
             colour = _style(row, 0)["color"]
             axes.plot([found.low, found.high], [row, row], color=colour)  # type: ignore[arg-type]
@@ -107,7 +107,7 @@ def _style(colour: int, dashes: int) -> dict[str, Any]:
 
 
 def _drawn(
-    name: str, title: str, note: str, draw: Callable[["Axes"], None], size: tuple[float, float] = _SQUARE
+    name: str, title: str, note: str, draw: Callable[[Axes], None], size: tuple[float, float] = _SQUARE
 ) -> Figure:
     import matplotlib
     from matplotlib.figure import Figure as Canvas
@@ -125,14 +125,14 @@ def _drawn(
     return Figure(name, title, note, size, svg.getvalue(), pdf.getvalue())
 
 
-def _plotted(axes: "Axes", curves: Mapping[str, _Line], marker: str = "") -> dict[str, Any]:
+def _plotted(axes: Axes, curves: Mapping[str, _Line], marker: str = "") -> dict[str, Any]:
     return {
         name: axes.plot(*line.points.T[:2], **line.style, marker=marker, markersize=3)[0]
         for name, line in curves.items()
     }
 
 
-def _legend(axes: "Axes", handles: Mapping[str, Any]) -> None:
+def _legend(axes: Axes, handles: Mapping[str, Any]) -> None:
     """Below the axes, where it hides no curve."""
     if len(handles) > 1:
         axes.figure.legend(
@@ -140,17 +140,17 @@ def _legend(axes: "Axes", handles: Mapping[str, Any]) -> None:
         )
 
 
-def _square(axes: "Axes", curves: Mapping[str, _Line], across: str, up: str, marker: str = "") -> None:
+def _square(axes: Axes, curves: Mapping[str, _Line], across: str, up: str, marker: str = "") -> None:
     axes.plot([0, 1], [0, 1], color="0.6", linewidth=0.8, linestyle=":")
     axes.set(xlabel=across, ylabel=up, xlim=(-0.03, 1.03), ylim=(-0.03, 1.06))
     _legend(axes, _plotted(axes, curves, marker))
 
 
-def _roc(curves: Mapping[str, _Line], axes: "Axes") -> None:
+def _roc(curves: Mapping[str, _Line], axes: Axes) -> None:
     _square(axes, curves, "1 \u2212 specificity", "Sensitivity")
 
 
-def _calibration(curves: Mapping[str, _Line], axes: "Axes") -> None:
+def _calibration(curves: Mapping[str, _Line], axes: Axes) -> None:
     _square(axes, curves, "Probability given", "Share observed", "o")
     first = next(iter(curves.values()))
     for given, observed, count in first.points:
@@ -158,7 +158,7 @@ def _calibration(curves: Mapping[str, _Line], axes: "Axes") -> None:
         axes.annotate(f"{count:.0f}", (given, observed), **place, fontsize=7, color=first.style["color"])  # type: ignore[arg-type]
 
 
-def _benefit(curves: Mapping[str, _Line], axes: "Axes") -> None:
+def _benefit(curves: Mapping[str, _Line], axes: Axes) -> None:
     for line in curves.values():
         (everyone,) = axes.plot(line.points[:, 0], line.points[:, 2], color="0.6", linewidth=0.9, linestyle="--")
     nobody = axes.axhline(0, color="0.6", linewidth=0.9)
@@ -167,7 +167,7 @@ def _benefit(curves: Mapping[str, _Line], axes: "Axes") -> None:
     _legend(axes, _plotted(axes, curves) | {"Act on all": everyone, "Act on none": nobody})
 
 
-def _agreement(rows: np.ndarray, axes: "Axes") -> None:
+def _agreement(rows: np.ndarray, axes: Axes) -> None:
     truth, estimates, low, high = rows[rows[:, 1].argsort()].T
     is_within = (low <= truth) & (truth <= high)
     axes.fill_between(estimates, low, high, color=_COLOURS[0], alpha=0.12, linewidth=0)
@@ -179,7 +179,7 @@ def _agreement(rows: np.ndarray, axes: "Axes") -> None:
     axes.set(xlabel="Estimate", ylabel="Truth")
 
 
-def _kaplan_meier(evaluation: Evaluation, axes: "Axes") -> None:
+def _kaplan_meier(evaluation: Evaluation, axes: Axes) -> None:
     curves = evaluation.survival_curves
     last = max(float(curve.times.max()) for curve in curves.values())
     unit = getattr(evaluation.rule, "unit", "")

@@ -36,7 +36,7 @@ def cache_limit() -> int:
     text = os.environ.get("PELLUCID_CACHE_GB") or str(DEFAULT_LIMIT_GB)
     try:
         return max(0, int(float(text) * 1e9))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise UsageError(f"PELLUCID_CACHE_GB is '{text}'. Set it to a number of gigabytes.") from None
 
 

@@ -34,7 +34,7 @@ class Extractor:
         key = f"{self.key} {self.device_name(subject.device)}" if self.device_name else self.key
         return runner.cache.fetch(subject.once(_fingerprint, runner.cache), key, lambda: self.extract(subject))
 
-    def with_border_moved(self, outwards: bool) -> "Extractor":
+    def with_border_moved(self, outwards: bool) -> Extractor:
         return Extractor(f"{self.key} border {outwards}", partial(_border_moved, self.extract, outwards))
 
 

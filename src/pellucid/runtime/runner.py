@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,9 +16,6 @@ from threadpoolctl import threadpool_limits
 from pellucid.core.cases import Case, Failure, ImageFile
 from pellucid.core.errors import InputError, UsageError
 from pellucid.core.threads import in_order
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Small cases spend their time in Python, where threads take turns. Processes do not, but take a second to start.
 _FEWEST_FOR_PROCESSES = 200
@@ -71,31 +68,33 @@ class Runner:
     def work_folder(self) -> Path | None:
         return self.cache.work_folder if self.cache else None
 
-    def alone(self) -> "Runner":
+    def alone(self) -> Runner:
         """The runner for work inside a mapped function."""
         memory = {} if self.remote else self.memory
         return replace(self, executor=None, jobs=1, progress=None, remote=False, memory=memory)
 
-    def in_turn(self) -> "Runner":
+    def in_turn(self) -> Runner:
         """For work that shares itself among the cores: on one machine, its items take turns."""
         return self if self.remote else replace(self, executor=None)
 
-    def track(self, items: Iterable[Item], title: str, total: int) -> Iterable[Item]:
+    def track[Item](self, items: Iterable[Item], title: str, total: int) -> Iterable[Item]:
         return self.progress(items, title, total) if self.progress else items
 
-    def map(
+    def map[Item, Result](
         self, function: Callable[[Item], Result], items: Sequence[Item], title: str, light: bool = False
     ) -> Iterator[Result]:
         """Results in the order of the items. A `light` function holds no large network, so processes may share it."""
         return iter(self.track(self._results(function, items, light), title, len(items)))
 
-    def map_cases(
+    def map_cases[Result](
         self, function: Callable[[Case], Result], cases: Sequence[Case], title: str, light: bool = False
     ) -> Iterator[Result | Failure]:
         """As `map`, but an unusable case gives a `Failure` and the rest go on."""
         return self.map(partial(_attempt, function), cases, title, light)
 
-    def _results(self, function: Callable[[Item], Result], items: Sequence[Item], light: bool) -> Iterator[Result]:
+    def _results[Item, Result](
+        self, function: Callable[[Item], Result], items: Sequence[Item], light: bool
+    ) -> Iterator[Result]:
         if self.executor is None:
             yield from map(function, items)
             return
@@ -112,7 +111,9 @@ class Runner:
         yield from in_order(self.executor, function, items, self.jobs)
 
 
-def _in_processes(function: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> Iterator[Result]:
+def _in_processes[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item], jobs: int
+) -> Iterator[Result]:
     from joblib import Parallel, delayed
 
     parallel = Parallel(min(jobs, _MOST_PROCESSES), return_as="generator", max_nbytes=None, initializer=_on_one_core)
@@ -125,15 +126,10 @@ def _on_one_core() -> None:
     cv2.setNumThreads(1)
 
 
-def core_count() -> int:
-    """The cores that this process may use, which under a batch system is fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextmanager
 def threaded(jobs: int | None) -> Iterator[Runner]:
     """A runner on `jobs` threads; None or -1 takes every core."""
-    jobs = core_count() if jobs is None or jobs == -1 else jobs
+    jobs = (os.process_cpu_count() or 1) if jobs is None or jobs == -1 else jobs
     if jobs < 1:
         raise UsageError(f"--jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
     threads = ThreadPoolExecutor(jobs) if jobs > 1 else None
@@ -146,14 +142,14 @@ def threaded(jobs: int | None) -> Iterator[Runner]:
             threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _attempt(function: Callable[[Case], Result], case: Case) -> Result | Failure:
+def _attempt[Result](function: Callable[[Case], Result], case: Case) -> Result | Failure:
     try:
         return function(case)
     except InputError as error:
         return Failure.of(case, error)
 
 
-def all_usable(results: Iterable[Result | Failure]) -> Iterator[Result]:
+def all_usable[Result](results: Iterable[Result | Failure]) -> Iterator[Result]:
     """Pass the results on, then raise one error that lists every failure."""
     failures = []
     for result in results:

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from enum import Enum, auto
-from typing import Any, TypeVar
+from typing import Any
 
 from pellucid.core.errors import UsageError
-
-Group = TypeVar("Group")
 
 
 class Typed(Enum):
@@ -51,7 +49,7 @@ def options_of(group: type) -> list[Option]:
     ]
 
 
-def parsed(group: type[Group], given: Mapping[str, Any]) -> Group:
+def parsed[Group](group: type[Group], given: Mapping[str, Any]) -> Group:
     """The group's settings from a function's options. One that is absent or None keeps its default."""
     values = {}
     for entry in options_of(group):
@@ -60,7 +58,7 @@ def parsed(group: type[Group], given: Mapping[str, Any]) -> Group:
                 values[entry.name] = entry.parse(value)
             except ValueError as error:
                 raise UsageError(f"{entry.flag} is '{value}'. {error}") from None
-            except (TypeError, AttributeError):
+            except TypeError, AttributeError:
                 raise UsageError(f"{entry.flag} cannot be a {type(value).__name__}. {entry.help}") from None
     return group(**values)
 

@@ -36,7 +36,7 @@ def parse_rois(given: str | Sequence[str] | Mapping[object, str]) -> tuple[tuple
     return tuple(pairs)
 
 
-def parse_spacing(given: str | float | Iterable[float]) -> "Spacing":
+def parse_spacing(given: str | float | Iterable[float]) -> Spacing:
     """Between slices, rows and columns, as in 2.5x0.7x0.7; one number serves for all three."""
     from pellucid.core.numbers import small_number  # with NumPy, for which --help should not wait
 
@@ -52,7 +52,7 @@ def parse_spacing(given: str | float | Iterable[float]) -> "Spacing":
     return between, down, across
 
 
-def parse_point(given: str | Iterable[float]) -> "Point":
+def parse_point(given: str | Iterable[float]) -> Point:
     """As in -56.2,86,-116. A comma is a decimal mark where semicolons or spaces part the numbers."""
     from pellucid.core.cases import Point
 
@@ -66,7 +66,7 @@ def parse_point(given: str | Iterable[float]) -> "Point":
     return Point(*(float(part.replace(",", ".")) for part in parts))
 
 
-def _intensity(word: str) -> "Intensity":
+def _intensity(word: str) -> Intensity:
     from pellucid.core.images import Intensity
 
     return Intensity(one_of(*Intensity)(word))
@@ -92,9 +92,9 @@ class ReadOptions:
         {}, values_by_name, "COLUMN=A,B", "In this column, these doubtful values are real.", typed=Typed.PAIRS
     )
     series: str | None = option(None, str, "NAME", "Choose a DICOM series by number, UID or description.")
-    spacing: "Spacing | None" = option(None, parse_spacing, "DxHxW", "Millimetres between slices, rows and columns.")
+    spacing: Spacing | None = option(None, parse_spacing, "DxHxW", "Millimetres between slices, rows and columns.")
     override_spacing: bool = switch(False, "The headers' spacing is wrong: use the given one.")
-    intensity: "Intensity | None" = option(
+    intensity: Intensity | None = option(
         None, _intensity, "KIND", "What the values are: hounsfield, grey or arbitrary."
     )
     rois: tuple[tuple[str, str], ...] = option(
@@ -102,7 +102,7 @@ class ReadOptions:
     )
     paper_split: bool = switch(False, "Give PH2 the concept paper's split.")
     mask: Path | None = option(None, Path, "FILE", "The mask of a lone INPUT.")
-    point: "Point | None" = option(
+    point: Point | None = option(
         None, parse_point, "X,Y,Z", "A place in a lone INPUT's lung nodule, in LPS millimetres, in place of a mask."
     )
     roi: str | None = option(None, str, "PART", "The label or name of a lone INPUT's lesion, in its mask.")

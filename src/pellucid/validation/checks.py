@@ -38,7 +38,7 @@ class Checked:
     def tables(self) -> list[Table]:
         return [_class_table(self.cohort), *_concept_tables(self.cohort), _spread_table(list(self.seen.values()))]
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """A row for each problem and warning."""
         rows = [*(("problem", text) for text in self.problems), *(("warning", text) for text in self.warnings)]
         return Table("", ("kind", "text"), tuple(rows)).to_frame()

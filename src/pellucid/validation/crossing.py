@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from pellucid.core.cases import Case, Cohort, Failure
 from pellucid.core.decision import Rule
@@ -24,11 +24,7 @@ class Predictor(Protocol):
         ...
 
 
-Fitted = TypeVar("Fitted", bound=Predictor)
-Fitted_co = TypeVar("Fitted_co", bound=Predictor, covariant=True)
-
-
-class Learner(Protocol[Fitted_co]):
+class Learner[Fitted: Predictor](Protocol):
     @property
     def black_box(self) -> bool: ...
 
@@ -36,19 +32,19 @@ class Learner(Protocol[Fitted_co]):
         """Do now what needs no labels, so that several fits share that work."""
         ...
 
-    def fit(self, cohort: Cohort, runner: Runner) -> Fitted_co:
+    def fit(self, cohort: Cohort, runner: Runner) -> Fitted:
         """Learn from every case given; the caller has left out the test cases."""
         ...
 
 
 @dataclass(frozen=True, eq=False)
-class CrossValidated(Generic[Fitted]):
+class CrossValidated[Fitted: Predictor]:
     classifiers: list[Fitted]
     results: list[Explanation | Failure]  # in the cohort's order, each by the classifier that did not see it
     fit_seconds: float  # the mean over folds
 
 
-def cross_validate(
+def cross_validate[Fitted: Predictor](
     learner: Learner[Fitted], cohort: Cohort, folds: list[Fold], runner: Runner
 ) -> CrossValidated[Fitted]:
     learner.prepare(cohort, runner)
@@ -64,7 +60,7 @@ def cross_validate(
     return CrossValidated([fitted for fitted, _, _ in by_fold], [by_row[row] for row in range(len(cohort))], seconds)
 
 
-def _run_fold(
+def _run_fold[Fitted: Predictor](
     learner: Learner[Fitted], cohort: Cohort, runner: Runner, fold: Fold
 ) -> tuple[Fitted, list[Explanation | Failure], float]:
     started = time.perf_counter()

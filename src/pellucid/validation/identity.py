@@ -32,7 +32,7 @@ class Identities:
     images: list[int]
 
     @classmethod
-    def of(cls, cohort: Cohort, inspected: Inspected) -> "Identities":
+    def of(cls, cohort: Cohort, inspected: Inspected) -> Identities:
         rows = range(len(cohort))
         headers = [inspected[row].patient_key if row in inspected else "" for row in rows]
         if len(set(headers)) == 1 and len(cohort) > 2:

@@ -41,10 +41,10 @@ class Inspection:
     notes: tuple[str, ...]
     thumbnail: bytes  # beside the texture; it never reaches a model file
     name: str = ONLY_IMAGE
-    others: tuple["Inspection", ...] = ()  # of the case's further images
+    others: tuple[Inspection, ...] = ()  # of the case's further images
 
     @property
-    def every(self) -> tuple["Inspection", ...]:
+    def every(self) -> tuple[Inspection, ...]:
         return self, *self.others
 
 

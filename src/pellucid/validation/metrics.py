@@ -30,13 +30,13 @@ class Predictions:
     log_probabilities: np.ndarray  # logs keep the ranking where probabilities round to 0 or 1
 
     @classmethod
-    def of(cls, explanations: Sequence[Explanation], targets: np.ndarray) -> "Predictions":
+    def of(cls, explanations: Sequence[Explanation], targets: np.ndarray) -> Predictions:
         scores = np.array([explanation.class_scores for explanation in explanations])
         predicted = np.array([explanation.rule.choose(explanation.class_scores) for explanation in explanations])
         return cls.of_scores(scores, targets, predicted)
 
     @classmethod
-    def of_scores(cls, scores: np.ndarray, targets: np.ndarray, predicted: np.ndarray | None = None) -> "Predictions":
+    def of_scores(cls, scores: np.ndarray, targets: np.ndarray, predicted: np.ndarray | None = None) -> Predictions:
         predicted = scores.argmax(axis=1) if predicted is None else predicted
         return cls(targets, predicted, scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
 
@@ -44,7 +44,7 @@ class Predictions:
     def auc(self) -> float:
         return known_mean([auc(self.targets == at, scores) for at, scores in self.rankings().items()])
 
-    def take(self, rows: np.ndarray) -> "Predictions":
+    def take(self, rows: np.ndarray) -> Predictions:
         return Predictions(self.targets[rows], self.predicted[rows], self.log_probabilities[rows])
 
     @property

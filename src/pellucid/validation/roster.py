@@ -29,7 +29,7 @@ class Roster:
     calibrated: bool = False  # only the probabilities and the threshold were fitted to these
 
     @classmethod
-    def of(cls, inspections: Sequence[Inspection], patient_keys: Iterable[str]) -> "Roster":
+    def of(cls, inspections: Sequence[Inspection], patient_keys: Iterable[str]) -> Roster:
         inspections = [item for first in inspections for item in first.every]
         contents = sorted({item.content for item in inspections})
         keys = set(patient_keys)

@@ -16,9 +16,7 @@ class Scaling:
     deviation: np.ndarray
 
     @classmethod
-    def fit(
-        cls, values: np.ndarray, may_log: np.ndarray | bool = True, must_log: np.ndarray | bool = False
-    ) -> "Scaling":
+    def fit(cls, values: np.ndarray, may_log: np.ndarray | bool = True, must_log: np.ndarray | bool = False) -> Scaling:
         known = ~np.isnan(values)
         counts = np.maximum(known.sum(axis=0), 1)
 
@@ -44,7 +42,7 @@ class Scaling:
         standard[np.isnan(standard)] = 0
         return standard
 
-    def take(self, columns: np.ndarray) -> "Scaling":
+    def take(self, columns: np.ndarray) -> Scaling:
         return Scaling(self.logged[columns], self.mean[columns], self.deviation[columns])
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from pellucid.core.cases import Case, Cohort
 from pellucid.core.errors import OutOfMemoryError, UsageError
@@ -22,11 +22,10 @@ log = logging.getLogger("pellucid")
 Given = Mapping[str, Any]
 """A public function's options, by name."""
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
 
-
-def public(*groups: type) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+def public[**Parameters, Result](
+    *groups: type,
+) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
     """Spell out a function's `**options` for help(), from these settings, and make a mistaken call a PellucidError."""
     options = {entry.name: entry for group in groups for entry in options_of(group)}
 

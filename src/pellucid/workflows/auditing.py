@@ -45,7 +45,7 @@ class AuditResult:
     def __getitem__(self, name: str) -> Finding:
         return {finding.name: finding for finding in self.findings}[name]
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         rows = tuple((item.name, item.title, item.concern, item.meaning) for item in self.findings)
         return Table("", ("name", "title", "concern", "meaning"), rows).to_frame()
 

@@ -37,7 +37,7 @@ class CaseReport(Explanation):
         inputs: Sequence[Path] = (),
         similar: Similar | None = None,
         examples: Examples | None = None,
-    ) -> "CaseReport":
+    ) -> CaseReport:
         return cls(
             **{entry.name: getattr(explanation, entry.name) for entry in fields(Explanation)},
             inputs=inputs,
@@ -49,7 +49,7 @@ class CaseReport(Explanation):
     def text(self) -> str:
         return paragraph(self)
 
-    def correct(self, marks: Mapping[str, Mark]) -> "CaseReport":
+    def correct(self, marks: Mapping[str, Mark]) -> CaseReport:
         """The decision once these concepts are marked present (True) or absent (False), or with a grade or level."""
         return corrected(self, marks)
 
@@ -65,7 +65,7 @@ class CaseReport(Explanation):
             ]
         return data
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """A row for each piece of evidence."""
         rows = tuple(
             (part.name, part.evidence.variable.title, part.value, part.evidence.unit, part.contribution)

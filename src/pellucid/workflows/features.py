@@ -49,7 +49,7 @@ class FeatureTable:
     notes: list[str]
     failures: list[Failure]
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         rows = ((name, *row, note) for name, row, note in zip(self.ids, self.values.tolist(), self.notes, strict=True))
         return Table("", ("id", *self.columns, "note"), tuple(rows)).to_frame()
 

@@ -50,7 +50,7 @@ class Gallery:
     failures: list[Failure]
 
     @classmethod
-    def of(cls, classifier: Classifier, image: str, cohort: Cohort, runner: Runner, most: int) -> "Gallery":
+    def of(cls, classifier: Classifier, image: str, cohort: Cohort, runner: Runner, most: int) -> Gallery:
         """From a sample of a large cohort."""
         source = patterns_of(classifier)[image]
         cohort = cohort.only(image)

@@ -75,7 +75,7 @@ def _has_point(case: Case) -> bool:
 
 
 @lru_cache(maxsize=1)
-def _segmenter(path: Path, run: object) -> "Segmenter":
+def _segmenter(path: Path, run: object) -> Segmenter:
     """Loaded once in a `run`."""
     require_extra("concepts", "--segmenter")
     from pellucid.networks.segmentation.segmenter import load_segmenter

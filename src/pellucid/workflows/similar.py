@@ -39,7 +39,7 @@ class Archive:
     classifier: Classifier
 
     @classmethod
-    def of(cls, classifier: Classifier, cohort: Cohort, runner: Runner) -> "Archive":
+    def of(cls, classifier: Classifier, cohort: Cohort, runner: Runner) -> Archive:
         if not any(case.label_in_words for case in cohort.cases):
             raise InputError("--similar: none of its cases has a label. Name a sheet with a 'label' column.")
         cohort, explanations, _ = separate(cohort, list(classifier.predict(cohort.cases, runner)))

@@ -101,7 +101,7 @@ def plan_training(
     requests = []
     for name, domain in domains.items():
         own = training.only(name)
-        pictures = all(map(_is_picture, own.cases, _seen_of(name, seen)))
+        pictures = all(map(_is_picture, own.cases, _seen_of(name, seen), strict=True))
         asked, reader = (settings, pretrained) if name == first else (_for_further_images(settings), None)
         request = Request(asked, own, domain.anatomy, pictures, reader, response=outcome.response)
         requests.append((replace(request, revised=(revised or {}).get(name)), domain))

@@ -48,7 +48,7 @@ class ContourFeatures(TransformerMixin, BaseEstimator):
         self.spacing = spacing
         self.jobs = jobs
 
-    def fit(self, X: Any, y: Any = None) -> "ContourFeatures":
+    def fit(self, X: Any, y: Any = None) -> ContourFeatures:
         if isinstance(X, Iterator):
             raise UsageError("Fitting would use up a generator's samples. Give a list.")
         subject = self._subject(_samples(X)[0])

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from msgspec import ValidationError
@@ -21,7 +21,6 @@ from pellucid.writing.ownership import Content, claim_file
 
 FORMAT_VERSION = 3
 _KEY = "pellucid"
-Part = TypeVar("Part")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,7 @@ def under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 
-def optional_part(kind: Callable[..., Part], prefix: str, arrays: Mapping[str, np.ndarray]) -> Part | None:
+def optional_part[Part](kind: Callable[..., Part], prefix: str, arrays: Mapping[str, np.ndarray]) -> Part | None:
     """A dataclass of arrays, where it was stored."""
     own = under(prefix, arrays)
     return kind(**own) if own else None

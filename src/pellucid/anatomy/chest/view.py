@@ -25,7 +25,7 @@ class ChestView(ScanView):
     edition: int = 2
 
     @classmethod
-    def of(cls, volume: Volume, lungs: Lungs, masked: bool = False, jobs: int = 1, edition: int = 2) -> "ChestView":
+    def of(cls, volume: Volume, lungs: Lungs, masked: bool = False, jobs: int = 1, edition: int = 2) -> ChestView:
         regions = Regions({LUNGS: lungs.labels > 0}, volume.geometry)
         return cls(volume, regions, Region.FOUND, masked, lungs=lungs, jobs=jobs, edition=edition)
 

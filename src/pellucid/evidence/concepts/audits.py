@@ -78,7 +78,7 @@ def _true_marks(cohort: Cohort, explanations: Sequence[Explanation]) -> list[Mar
 def _fewest(cohort: Cohort, truths: Sequence[Marks]) -> tuple[int, bool]:
     """The cases with concept labels, and whether they are too few for a verdict."""
     targets = cohort.targets[[bool(marks) for marks in truths]]
-    return len(targets), len(targets) < FEWEST_TO_TELL or np.unique(targets, return_counts=True)[1].min() < 3
+    return len(targets), len(targets) < FEWEST_TO_TELL or int(np.unique_counts(targets).counts.min()) < 3
 
 
 def leak(

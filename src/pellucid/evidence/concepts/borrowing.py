@@ -27,7 +27,7 @@ class BorrowedConcepts(SourceLearner):
     options = ("concepts_from",)
 
     @classmethod
-    def of(cls, pretrained: PretrainedReader) -> "BorrowedConcepts":
+    def of(cls, pretrained: PretrainedReader) -> BorrowedConcepts:
         readers = [source for source in pretrained.sources if any(variable.rated for variable in source.variables)]
         if not readers:
             raise UsageError("--concepts-from: that model reads no concepts. Name one that was trained with some.")

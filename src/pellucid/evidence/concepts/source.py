@@ -67,7 +67,7 @@ class Concepts(Source):
         doubt = self.novelty and self.novelty.doubt(self.reader.appearance(features))
         return replace(reading, doubts=(doubt, *reading.doubts)) if doubt else reading
 
-    def with_novelty(self, features: Sequence[Features], folds: list[Fold]) -> "Concepts":
+    def with_novelty(self, features: Sequence[Features], folds: list[Fold]) -> Concepts:
         if self.novelty is None or not features:
             return self
         return replace(self, novelty=fit_novelty(np.stack([self.reader.appearance(item) for item in features]), folds))

@@ -36,7 +36,7 @@ class Contours(FeatureSet):
     size: Size | None = None
 
     @classmethod
-    def of(cls, settings: Training, anatomy: Anatomy = OTHER) -> "Contours":
+    def of(cls, settings: Training, anatomy: Anatomy = OTHER) -> Contours:
         if settings.size is not None and settings.preset != "paper":
             raise UsageError("--size goes with --preset paper. The default preset keeps each scan's real size.")
         if settings.preset == "paper" and settings.region not in (Region.AUTO, Region.WHOLE):

@@ -97,7 +97,7 @@ class Covariates(Source):
         return Stored("covariates", {"version": 1, **msgspec.to_builtins(self)})
 
     @classmethod
-    def restore(cls, stored: Stored, anatomy: Anatomy) -> "Covariates":
+    def restore(cls, stored: Stored, anatomy: Anatomy) -> Covariates:
         return msgspec.convert(stored.settings, cls)
 
 

@@ -92,7 +92,7 @@ class FeatureSource(Source):
     def reads_regions(self) -> bool:
         return self.follows_outline or self.form.photograph
 
-    def familiar_with(self, values: np.ndarray, folds: list[Fold]) -> "FeatureSource":
+    def familiar_with(self, values: np.ndarray, folds: list[Fold]) -> FeatureSource:
         """A photograph's values say less of whether it is familiar than its appearance does, which the model checks."""
         if self.form.photograph:
             return self
@@ -204,7 +204,7 @@ class FeatureSource(Source):
         return Stored(self.feature_set.kind, msgspec.to_builtins(settings), arrays)
 
     @classmethod
-    def restore(cls, kind: type[FeatureSet], stored: Stored, anatomy: Anatomy) -> "FeatureSource":
+    def restore(cls, kind: type[FeatureSet], stored: Stored, anatomy: Anatomy) -> FeatureSource:
         settings = stored.settings
         form = msgspec.convert(settings["form"], Form)
         feature_set = msgspec.convert(settings["feature_set"], kind)

@@ -32,12 +32,12 @@ _UNUSED_MASK = "The model learnt from whole pictures, so this case's mask was no
 @dataclass(frozen=True, eq=False)
 class PatchFeatures:
     anatomy: Anatomy
-    network: "PatchNetwork"
+    network: PatchNetwork
     side: int
     masked: bool  # every case needs a mask
 
     @classmethod
-    def of(cls, request: Request) -> "PatchFeatures":
+    def of(cls, request: Request) -> PatchFeatures:
         """At a resolution that suits the cohort."""
         others = [*(f"--concepts-from {name}" for name in request.anatomy.readers), "--evidence contours"]
         instead = "" if request.cohort.concepts else f"Or give {' or '.join(others)}, to read less without it."
@@ -104,7 +104,7 @@ class PatchFeatures:
         return Stored("patches", {"side": self.side, "masked": self.masked}, prefixed("network.", self.network.arrays))
 
     @classmethod
-    def restore(cls, stored: Stored, anatomy: Anatomy) -> "PatchFeatures":
+    def restore(cls, stored: Stored, anatomy: Anatomy) -> PatchFeatures:
         from pellucid.networks.patch_network import PatchNetwork
 
         network = PatchNetwork(under("network.", stored.arrays))

@@ -25,7 +25,7 @@ class Graft:
     after: np.ndarray  # and in the host
 
     @classmethod
-    def of(cls, donor: Cut, centre: Sequence[int], host: Cut) -> "Graft":
+    def of(cls, donor: Cut, centre: Sequence[int], host: Cut) -> Graft:
         """`centre` is a row and column of the donor's patches. The place keeps its position in the field."""
         own = donor.inside.shape
         other = host.inside.shape

@@ -66,7 +66,7 @@ class PatternLearner(SourceLearner):
             source, percents(np.clip(np.expm1(held_out) / 100, 0, 1), source.read_patterns), own_scores=scores
         )
 
-    def _found(self, training: "_Training", codebook: Codebook, sample: np.ndarray, runner: Runner) -> Patterns:
+    def _found(self, training: _Training, codebook: Codebook, sample: np.ndarray, runner: Runner) -> Patterns:
         starts = [codebook.centres, *(cluster(sample, self.seed + 1 + step) for step in range(_OTHER_SEEDS))]
         everyone = np.arange(len(training.cohort))
         (centres, weights), *others = training.tuned([(start, everyone) for start in starts])
@@ -111,7 +111,7 @@ class _Training:
     @classmethod
     def of(
         cls, patches: PatchFeatures, codebook: Codebook, cohort: Cohort, targets: np.ndarray, seed: int, runner: Runner
-    ) -> "_Training":
+    ) -> _Training:
         found = list(extract_all(patches.extractor, cohort.cases, runner))
 
         def padded(row: int) -> np.ndarray:

@@ -173,7 +173,7 @@ class Patterns(Source):
         return Stored("patterns", msgspec.to_builtins(settings), arrays)
 
     @classmethod
-    def restore(cls, stored: Stored, anatomy: Anatomy) -> "Patterns":
+    def restore(cls, stored: Stored, anatomy: Anatomy) -> Patterns:
         require_extra("concepts", "A model of patterns")
         return cls(
             PatchFeatures.restore(stored, anatomy),

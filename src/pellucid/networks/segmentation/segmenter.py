@@ -70,7 +70,7 @@ class Segmenter(nn.Module):
         return Stored("segmenter", self.settings, arrays)
 
     @classmethod
-    def from_state(cls, state: Stored) -> "Segmenter":
+    def from_state(cls, state: Stored) -> Segmenter:
         segmenter = cls(**state.settings)
         load_weights(segmenter, state.arrays)
         return segmenter.eval()

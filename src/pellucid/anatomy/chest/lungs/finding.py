@@ -72,7 +72,8 @@ def leftness(lung: np.ndarray, logits: np.ndarray) -> np.ndarray:
     """Above zero in a view's left lung. A piece is parted only where both lungs have a real share in it."""
     left = cv2.resize(logits, (VIEW, VIEW)) + np.linspace(-6, 6, VIEW, dtype=np.float32)
     count, pieces = cv2.connectedComponents(lung.view(np.uint8), connectivity=4)
-    shares = np.bincount(pieces.ravel(), (left > 0).ravel()) / np.maximum(np.bincount(pieces.ravel()), 1)
+    numbers = pieces.ravel().astype(np.intp)
+    shares = np.bincount(numbers, (left > 0).ravel()) / np.maximum(np.bincount(numbers), 1)
     for piece in range(1, count):
         if max(shares[piece], 1 - shares[piece]) > _ONE_SIDED:
             near = cv2.dilate((pieces == piece).view(np.uint8), np.ones((3, 3), np.uint8)) > (lung & (pieces != piece))

@@ -19,7 +19,7 @@ class Frame:
     angle: float = 0.0  # in radians, from the way that rows count to the patient's back
 
     @classmethod
-    def whole(cls, volume: Volume) -> "Frame":
+    def whole(cls, volume: Volume) -> Frame:
         _, rows, columns = volume.voxels.shape
         row_step = volume.spacing[1] / volume.spacing[2] if volume.spacing else 1.0
         return cls((rows, columns), row_step, ((columns - 1) / 2, (rows - 1) / 2), max(rows * row_step, columns))
@@ -35,7 +35,7 @@ class Frame:
         matrix = self.matrix(side)
         return points @ matrix[:, :2].T + matrix[:, 2]
 
-    def around(self, points: np.ndarray, angle: float, margin: float) -> "Frame":
+    def around(self, points: np.ndarray, angle: float, margin: float) -> Frame:
         """The frame at that angle that holds these points of the scan, enlarged by the margin."""
         turned = replace(self, angle=angle, span=1.0)
         seen = cv2.transform(points[None].astype(float), cv2.invertAffineTransform(turned.matrix(1)))[0]

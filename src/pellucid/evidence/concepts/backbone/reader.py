@@ -97,7 +97,7 @@ class BackboneReader(Reader):
         return Stored(self.name, {"backbones": self.pooled.backbones}, arrays)
 
     @classmethod
-    def restore(cls, stored: Stored, anatomy: Anatomy) -> "BackboneReader":
+    def restore(cls, stored: Stored, anatomy: Anatomy) -> BackboneReader:
         arrays = stored.arrays
         pooled = PooledFeatures.on(anatomy, stored.settings["backbones"], under("extra.", arrays))
         pooled = replace(pooled, finders=arrays["finders"])

@@ -97,7 +97,7 @@ class CueReader(Reader):
         return Stored(self.name, {"cues": cues.settings}, arrays)
 
     @classmethod
-    def restore(cls, stored: Stored, anatomy: Anatomy) -> "CueReader":
+    def restore(cls, stored: Stored, anatomy: Anatomy) -> CueReader:
         cues = Stored(Cues.kind, stored.settings["cues"], under("cues.", stored.arrays))
         return cls(FeatureSource.restore(Cues, cues, anatomy), CueRegression(**under("reader.", stored.arrays)))
 
@@ -109,7 +109,7 @@ class CueSettings(ReaderSettings):
     cues: FeatureLearner
 
     @classmethod
-    def of(cls, settings: Training, anatomy: Anatomy) -> "CueSettings":
+    def of(cls, settings: Training, anatomy: Anatomy) -> CueSettings:
         region = region_asked(settings, anatomy)
         return cls(FeatureLearner(Cues(anatomy, region, region is Region.FOUND), by_name=True))
 

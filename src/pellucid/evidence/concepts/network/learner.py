@@ -41,7 +41,7 @@ class NetworkSettings(ReaderSettings):
     pretrained: bool = True
 
     @classmethod
-    def of(cls, asked: Training, anatomy: Anatomy) -> "NetworkSettings":
+    def of(cls, asked: Training, anatomy: Anatomy) -> NetworkSettings:
         segmenter = asked.segmenter or anatomy.segmenter
         return cls(network_settings(asked, anatomy), asked.word_vectors, segmenter, asked.seed)
 

@@ -105,7 +105,7 @@ class NetworkReader(Reader):
         return Stored(self.name, settings, weights_of(self.trunk, "trunk.") | weights_of(self.network, "network."))
 
     @classmethod
-    def restore(cls, stored: Stored) -> "NetworkReader":
+    def restore(cls, stored: Stored) -> NetworkReader:
         settings = stored.settings
         design = msgspec.convert(settings["design"], Design)
         trunk = Trunk(design, settings["segmenter"] and Segmenter(**settings["segmenter"]), pretrained=False)

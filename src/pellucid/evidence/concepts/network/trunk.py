@@ -41,7 +41,7 @@ class Trunk(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
-    def move(self, device: str) -> "Trunk":
+    def move(self, device: str) -> Trunk:
         wanted = resolve_device(device)
         return self if self.device == wanted else self.to(wanted)
 

@@ -118,7 +118,7 @@ class PatchReader(Reader):
         return Stored(self.name, own.settings, arrays)
 
     @classmethod
-    def restore(cls, stored: Stored, anatomy: Anatomy) -> "PatchReader":
+    def restore(cls, stored: Stored, anatomy: Anatomy) -> PatchReader:
         codebook = Codebook(**under("codebook.", stored.arrays))
         pooling = _Pooling(codebook, optional_part(Rejection, "rejection.", stored.arrays))
         return cls(PatchFeatures.restore(stored, anatomy), pooling, stored.arrays["weights"])

@@ -48,7 +48,8 @@ def planes_and_cuts(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     otsu, otsu_blurred = (
         cv2.threshold(planes[plane], 0, 1, cv2.THRESH_OTSU, dst=planes[_EDGES])[0] for plane in (_GREY, _BLURRED)
     )
-    cv2.Canny(*cv2.spatialGradient(grey, borderType=cv2.BORDER_REPLICATE), 100, 255, edges=planes[_EDGES])
+    across, down = cv2.spatialGradient(grey, borderType=cv2.BORDER_REPLICATE)
+    cv2.Canny(across, down, 100, 255, edges=planes[_EDGES])
     mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(grey))
     low = mean - deviation if mean > deviation else mean + deviation / 2
     adaptive = [_ZERO - offset for offset in (2, 2, 4, 1, 6)]
