@@ -4,10 +4,9 @@ import pytest
 import torch
 
 import pellucid
-from pellucid.evidence.concepts.network import phrases
 from pellucid.evidence.concepts.network.settings import PRESETS
 from pellucid.evidence.contours.feature_set import Contours
-from pellucid.networks import backbone, devices
+from pellucid.networks import backbone, devices, hub
 from pellucid.networks.revisions import REVISIONS
 from pellucid.reading import nifti
 from pellucid.reading.subject import Subject
@@ -96,4 +95,4 @@ def test_the_presets_weights_are_asked_for_by_revision(monkeypatch):
     for name in {name for preset in PRESETS.values() for name in preset.design.backbones}:
         backbone.create_network(name, pretrained=True)
         assert asked[-1]["pretrained_cfg_overlay"]["hf_hub_id"] == f"timm/{name}@{REVISIONS[f'timm/{name}']}"
-    assert len(REVISIONS[phrases.SENTENCE_ENCODER]) == 40
+    assert len(REVISIONS[hub.SENTENCE_ENCODER]) == 40

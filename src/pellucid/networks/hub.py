@@ -2,11 +2,18 @@
 
 import os
 from pathlib import Path
+from typing import Any
+
+from huggingface_hub import constants, hf_hub_download
 
 from pellucid.core.errors import DownloadError
 from pellucid.networks.revisions import REVISIONS
 
 _FILE = "model.safetensors"
+SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+# Some mirrors have their users set a timeout of decades, which overflows the client's sockets. A day is as good.
+constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
 
 
 def in_named_folder(name: str) -> Path | None:
@@ -20,9 +27,27 @@ def in_named_folder(name: str) -> Path | None:
 
 
 def downloaded(name: str) -> str:
-    from huggingface_hub import hf_hub_download
-
     return hf_hub_download(f"timm/{name}", _FILE, revision=REVISIONS[f"timm/{name}"])
+
+
+def sentence_encoder() -> tuple[Any, Any]:
+    """Its tokenizer and its network."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    revision = REVISIONS[SENTENCE_ENCODER]
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(SENTENCE_ENCODER, revision=revision)
+        encoder = transformers.AutoModel.from_pretrained(
+            SENTENCE_ENCODER, revision=revision, use_safetensors=True
+        ).eval()
+    except OSError as error:
+        raise DownloadError(
+            f"{SENTENCE_ENCODER} could not be loaded. It is downloaded once from huggingface.co: connect, "
+            "or give a GloVe file with --word-vectors."
+        ) from error
+    return tokenizer, encoder
 
 
 def not_loaded(name: str, error: Exception) -> DownloadError:

@@ -8,11 +8,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from pellucid.core.errors import DownloadError, InputError
-from pellucid.networks.revisions import REVISIONS
+from pellucid.core.errors import InputError
+from pellucid.networks.hub import sentence_encoder
 from pellucid.reading.refusals import decoding
-
-SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def glove_vectors(names: Sequence[str], path: Path) -> np.ndarray:
@@ -32,21 +30,7 @@ def glove_vectors(names: Sequence[str], path: Path) -> np.ndarray:
 
 @cache
 def sentence_vectors(names: tuple[str, ...]) -> np.ndarray:
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    revision = REVISIONS[SENTENCE_ENCODER]
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(SENTENCE_ENCODER, revision=revision)
-        encoder = transformers.AutoModel.from_pretrained(
-            SENTENCE_ENCODER, revision=revision, use_safetensors=True
-        ).eval()
-    except OSError as error:
-        raise DownloadError(
-            f"{SENTENCE_ENCODER} could not be loaded. It is downloaded once from huggingface.co: connect, "
-            "or give a GloVe file with --word-vectors."
-        ) from error
+    tokenizer, encoder = sentence_encoder()
     with torch.no_grad():
         tokens = [encoder(**tokenizer(name, truncation=True, return_tensors="pt")) for name in names]
     return np.stack([encoded.last_hidden_state[0].mean(0).numpy() for encoded in tokens])
