@@ -11,7 +11,7 @@ from pellucid.core.photos import at_working_size
 from pellucid.core.places import Heatmap
 from pellucid.core.tables import Table
 from pellucid.core.threads import in_threads
-from pellucid.evidence.patterns.maps import peak_of
+from pellucid.evidence.patches.grafts import peak_of
 from pellucid.evidence.patterns.source import Pattern, Patterns
 from pellucid.model.classifier import Classifier
 from pellucid.model.heads import LinearHead

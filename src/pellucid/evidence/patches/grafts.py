@@ -4,12 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from pellucid.evidence.patches.cuts import PATCH, Cut
 
 GRAFT_SIDE = 5  # patches, of which the middle three are compared
 
 Window = tuple[slice, ...]
+
+
+def peak_of(strengths: np.ndarray) -> tuple[int, int]:
+    """The row and column at the middle of a map's strongest place."""
+    around = ndimage.uniform_filter(strengths, 3, mode="constant")
+    row, column = np.unravel_index((around * strengths).argmax(), strengths.shape)
+    return int(row), int(column)
 
 
 def window(centre: Sequence[int], shape: Sequence[int], side: int) -> Window:

@@ -9,8 +9,7 @@ from scipy import ndimage
 from pellucid.core.cases import Case
 from pellucid.evidence.patches.codebook import memberships, unit
 from pellucid.evidence.patches.features import PatchFeatures
-from pellucid.evidence.patches.grafts import Graft
-from pellucid.evidence.patterns.maps import peak_of
+from pellucid.evidence.patches.grafts import Graft, peak_of
 from pellucid.reading.subject import Subject
 from pellucid.runtime.runner import Features, Runner
 

@@ -141,8 +141,14 @@ class PatchSettings(ReaderSettings):
         found = list(extract_all(self.extractor, cohort.cases, runner))
         pooling = _Pooling(codebook, self.rejection)
         vectors = np.stack(in_threads(pooling.pooled, found, runner.jobs))
+        # The places that are left still see a rejected one. The reader is made blind to how it moves them.
+        pairs = self.rejection.planted(self.features, cohort.cases, found, runner) if self.rejection else []
+        shifts = [pooling.pooled(after) - pooling.pooled(before) for before, after in pairs]
+        unread = np.linalg.qr(np.reshape(shifts, (-1, vectors.shape[1])).T).Q.astype(vectors.dtype)
+        if pairs:
+            vectors -= vectors @ unread @ unread.T
         region = LESION if self.features.reads_regions else ""
-        return _Training(self.features, pooling, vectors, encoded(concepts, cohort), folds, region)
+        return _Training(self.features, pooling, vectors, unread, encoded(concepts, cohort), folds, region)
 
 
 @dataclass(eq=False)
@@ -150,6 +156,7 @@ class _Training(ReaderTraining):
     features: PatchFeatures
     pooling: _Pooling
     vectors: np.ndarray
+    unread: np.ndarray  # (feature, direction), which `vectors` have lost
     truth: np.ndarray
     folds: list[Fold]
     region: str
@@ -161,5 +168,6 @@ class _Training(ReaderTraining):
         fits = [fit_rising_logistic(outputs[:, [at]], truth) for at, truth in enumerate(self.truth.T)]
         scale, bias = np.transpose(fits)
         weights = fit_ridge(self.vectors, self.truth) * scale
+        weights[:-1] -= self.unread @ (self.unread.T @ weights[:-1])
         weights[-1] += bias
         return FittedReader(PatchReader(self.features, self.pooling, weights), expit(scale * outputs + bias), None)
