@@ -107,9 +107,9 @@ def blood() -> None:
 def speed() -> None:
     """Run it alone, with an empty cache."""
     cohort = blood_cells()
-    for title, seed in (("first", 0), ("again with another seed", 1)):
+    for title, options in (("first", {}), ("with a tree", {"head": "tree"}), ("with another seed", {"seed": 1})):
         started = time.perf_counter()
-        pellucid.train(cohort, evidence="patterns", seed=seed)
+        pellucid.train(cohort, evidence="patterns", **options)
         memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
         print(f"blood-cells, {title}: {time.perf_counter() - started:.0f} s, {memory:.2f} GB", flush=True)
 

@@ -68,6 +68,10 @@ class Runner:
     def work_folder(self) -> Path | None:
         return self.cache.work_folder if self.cache else None
 
+    def cached(self, digest: str, settings: str, work: Callable[[], Features]) -> Features:
+        """For what depends on no file. `digest` stands for the input."""
+        return self.cache.fetch(digest, settings, work) if self.cache else work()
+
     def alone(self) -> Runner:
         """The runner for work inside a mapped function."""
         memory = {} if self.remote else self.memory

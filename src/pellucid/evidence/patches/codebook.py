@@ -99,7 +99,7 @@ def _context_shifts(patches: PatchFeatures, cases: Sequence[Case], runner: Runne
             graft = Graft.of(cuts[donor], (np.multiply(centre, cuts[donor].inside.shape) // grid).tolist(), mosaic)
             mosaic = graft.cut
             pairs.append((own[donor][graft.before], graft.after))
-        found = patches_in(patches.of_cut(mosaic, runner.device))
+        found = patches_in(patches.of_graft(mosaic, runner))
         return np.concatenate([found[:1] * 0, *(found[after] - before for before, after in pairs)])
 
     return np.concatenate(in_threads(of_mosaic, range(len(cuts)), runner.jobs))

@@ -1,8 +1,9 @@
 """What the general backbone, and an anatomy's own network, see in each patch."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,7 +17,7 @@ from pellucid.evidence.patches.cuts import PATCH, Cut, cut_of, field_of
 from pellucid.evidence.registry import Request
 from pellucid.reading.subject import Subject
 from pellucid.runtime.extraction import Extractor
-from pellucid.runtime.runner import Features
+from pellucid.runtime.runner import Features, Runner
 from pellucid.validation.problems import blank_mask_problems, refuse
 from pellucid.writing.container import Stored, prefixed, under
 
@@ -87,7 +88,13 @@ class PatchFeatures:
     def picture(self, subject: Subject, places: Sequence[Place]) -> Picture:
         return self.view(subject).picture(places, subject.every_slice)
 
-    def of_cut(self, cut: Cut, device: str) -> Features:
+    def of_graft(self, cut: Cut, runner: Runner) -> Features:
+        """A picture that no file holds, which the cache therefore knows by its content."""
+        digest = hashlib.sha256(cut.pixels.tobytes() + cut.inside.tobytes()).hexdigest()
+        settings = f"graft {self.key} {self.network.device_name(runner.device)} {cut.inside.shape} {cut.box}"
+        return runner.cached(digest, settings, partial(self._of_cut, cut, runner.device))
+
+    def _of_cut(self, cut: Cut, device: str) -> Features:
         """In bytes, with a scale for each feature, since a cohort's patches are many."""
         general = self.network.patches(cut.pixels, device)
         patches = np.hstack([general, *self.anatomy.patch_features(cut.pixels, cut.inside.shape)])
@@ -97,7 +104,7 @@ class PatchFeatures:
 
     def _extract(self, subject: Subject) -> Features:
         view = self.view(subject)
-        found = self.of_cut(cut_of(view, self.side), subject.device)
+        found = self._of_cut(cut_of(view, self.side), subject.device)
         return Features(found.arrays, view.notes, {**found.facts, "doubts": view.doubts})
 
     def stored(self) -> Stored:

@@ -43,7 +43,7 @@ class Rejection(Codebook):
             inside = found[donor].arrays["inside"]
             place = peak_of(self._belonging(found[donor])[:, centre].reshape(inside.shape) * inside)
             graft = Graft.of(patches.cut(Subject(cases[donor])), place, patches.cut(Subject(cases[host])))
-            return found[host], patches.of_cut(graft.cut, runner.device)
+            return found[host], patches.of_graft(graft.cut, runner)
 
         return in_threads(plant, list(product(self.rejected, range(min(_PLANTED, len(cases) // 4)))), runner.jobs)
 

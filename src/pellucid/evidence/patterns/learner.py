@@ -1,5 +1,6 @@
 """Finding patterns, anew in each fold."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,7 +18,7 @@ from pellucid.evidence.registry import Response
 from pellucid.evidence.source import Fitted, SourceLearner
 from pellucid.runtime.disk_array import DiskArray
 from pellucid.runtime.extraction import Extractor, extract_all
-from pellucid.runtime.runner import Runner
+from pellucid.runtime.runner import Features, Runner
 from pellucid.validation.folds import Fold
 
 _OTHER_SEEDS = 2
@@ -104,9 +105,10 @@ class _Training:
     cohort: Cohort
     targets: np.ndarray
     embedded: DiskArray
+    digest: str  # of `embedded`
     insides: list[np.ndarray]
     seed: int
-    jobs: int
+    runner: Runner
 
     @classmethod
     def of(
@@ -119,19 +121,28 @@ class _Training:
             return np.pad(own, ((0, (patches.side // PATCH) ** 2 - len(own)), (0, 0)))
 
         embedded = DiskArray(runner.work_folder)
+        digest = hashlib.sha256()
         for case in through_threads(padded, range(len(found)), runner.jobs):
             embedded.extend(case[None])
-        return cls(cohort, targets, embedded, [item.arrays["inside"] for item in found], seed, runner.jobs)
+            digest.update(case.tobytes())
+        insides = [item.arrays["inside"] for item in found]
+        return cls(cohort, targets, embedded, digest.hexdigest(), insides, seed, runner)
 
     def tuned(self, runs: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each run has the centres to start from, and the rows to learn from."""
-        from pellucid.evidence.patterns.tuning import tune
+        found = in_threads(lambda run: self._tuned(*run), runs, self.runner.jobs)
+        return [(item.arrays["centres"], item.arrays["weights"]) for item in found]
 
-        return in_threads(
-            lambda run: tune(run[0], self.background(run[0]), self.embedded, run[1], self.targets, self.seed),
-            runs,
-            self.jobs,
-        )
+    def _tuned(self, start: np.ndarray, rows: np.ndarray) -> Features:
+        """Through the cache, so that another head or threshold does not tune again."""
+        from pellucid.evidence.patterns.tuning import PRECISION, tune
+
+        def work() -> Features:
+            centres, weights = tune(start, self.background(start), self.embedded, rows, self.targets, self.seed)
+            return Features({"centres": centres, "weights": weights})
+
+        settings = f"tuned {PRECISION} {self.seed} {start.tolist()} {rows.tolist()} {self.targets.tolist()}"
+        return self.runner.cached(self.digest, settings, work)
 
     def background(self, centres: np.ndarray) -> np.ndarray:
         rows = range(0, len(self.insides), 1 + len(self.insides) // _SCREENED)
@@ -146,7 +157,7 @@ class _Training:
             belongings = memberships(self._patches(row), stacked)
             return kept_weights(self.insides[row], belongings[0], rejected) @ belongings
 
-        return np.stack(in_threads(of_case, range(len(self.insides)), self.jobs), axis=1)
+        return np.stack(in_threads(of_case, range(len(self.insides)), self.runner.jobs), axis=1)
 
     def _patches(self, row: int) -> np.ndarray:
         return self.embedded.take([row])[0, : self.insides[row].size, :-1].astype(np.float32)

@@ -81,6 +81,6 @@ def _transplant(
     before = belonging(patches.extractor.fetch(subject, runner))[:, centre]
     weights = donor.inside.ravel()
     graft = Graft.of(donor, peak_of((before * weights).reshape(donor.inside.shape)), host)
-    after = belonging(patches.of_cut(graft.cut, runner.device))[:, centre]
+    after = belonging(patches.of_graft(graft.cut, runner))[:, centre]
     compared = weights[graft.before]
     return float(after[graft.after] @ compared / max(before[graft.before] @ compared, 1e-6))

@@ -8,6 +8,7 @@ from pellucid.evidence.patches.codebook import SHARPNESS
 from pellucid.networks.devices import fastest_precision, on_one_core
 from pellucid.runtime.disk_array import DiskArray
 
+PRECISION = fastest_precision(torch.device("cpu"))
 _BATCH = 64
 _STEPS = (120, 320)
 _CASES_A_STEP = 4
@@ -28,7 +29,6 @@ def tune(
     `embedded` holds (patch, dimension and weight) by case. The `unread` centres take patches, and tell nothing.
     """
     on_one_core()
-    precision = fastest_precision(torch.device("cpu"))
     random = np.random.default_rng(seed)
     is_class = targets.dtype.kind == "i"
     sides = int(targets.max()) + 1 if is_class else 2
@@ -50,7 +50,7 @@ def tune(
         parts = cases[..., -1].contiguous()
         # One product for the whole batch. The padding leaves out the weights, which spares a copy.
         directions = functional.pad(functional.normalize(centres, dim=1), (0, 1))
-        cosines = (directions.to(precision) @ cases.flatten(end_dim=1).to(precision).T).float()
+        cosines = (directions.to(PRECISION) @ cases.flatten(end_dim=1).to(PRECISION).T).float()
         cosines = cosines.unflatten(1, parts.shape)
         belonging = (SHARPNESS * cosines).softmax(dim=0) * parts
         shares = belonging.sum(dim=2).T
