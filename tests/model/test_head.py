@@ -48,7 +48,7 @@ def test_without_its_constraint_the_regression_is_scikit_learns(classes):
     values = random.standard_normal((200, 5))
     targets = (values @ random.standard_normal((5, classes)) + random.gumbel(size=(200, classes))).argmax(axis=1)
     weights, baseline = fit_logistic(values, targets, 4.0, follow_trends=False)
-    expected = LogisticRegression(C=1 / 4, tol=1e-8).fit(values, targets).predict_proba(values)
+    expected = LogisticRegression(alpha=4, tol=1e-8).fit(values, targets).predict_proba(values)
     np.testing.assert_allclose(softmax(values @ weights + baseline, axis=1), expected, atol=1e-3)
 
 

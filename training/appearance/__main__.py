@@ -106,7 +106,7 @@ def train(data: Path, rounds: int) -> AppearanceNetwork:
     batches = torch.tensor(np.stack(images)).permute(0, 3, 1, 2).split(_BATCH)
     features = np.vstack([network.features(batch / 255)[1] for batch in batches])
     scaler = StandardScaler().fit(features)
-    fitted = LogisticRegression(C=_LOOSENESS, max_iter=1000).fit(scaler.transform(features), kinds)
+    fitted = LogisticRegression(alpha=1 / _LOOSENESS, max_iter=1000).fit(scaler.transform(features), kinds)
     weights = fitted.coef_ / scaler.scale_
     network.kinds.weight.copy_(torch.tensor(weights))
     network.kinds.bias.copy_(torch.tensor(fitted.intercept_ - weights @ scaler.mean_))

@@ -88,7 +88,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may have letters that the console lacks
     gc.set_threshold(50_000)  # importing makes many objects and little garbage
     status = run(sys.argv[1:])
-    gc.freeze()  # or Python walks them all again as it exits
+    if "triton" not in sys.modules:  # torch's optimisers load it, and it reports whatever is not collected as a leak
+        gc.freeze()  # or Python walks every object again as it exits
     if status == _INTERRUPTED:
         say("Stopped. Finished work is in the cache: run the same command to go on.", aside=True)
         os._exit(status)  # a normal exit would wait for threads that are in the middle of a scan

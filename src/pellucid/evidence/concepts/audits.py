@@ -158,7 +158,7 @@ def _probes(
     shown = np.hstack([np.nan_to_num(concepts, nan=0.5), others])
     probes = {}
     for name, inputs in (("true concepts", shown), ("the image", vectors)):
-        model = make_pipeline(StandardScaler(), LogisticRegression(C=min(1.0, 20 / inputs.shape[1]), max_iter=1000))
+        model = make_pipeline(StandardScaler(), LogisticRegression(alpha=max(1.0, inputs.shape[1] / 20), max_iter=1000))
         probabilities = cross_val_predict(model, inputs.astype(float), cohort.targets, cv=folds, method="predict_proba")
         probes[f"probe on {name}"] = Predictions(
             cohort.targets, probabilities.argmax(axis=1), np.log(probabilities + 1e-300)

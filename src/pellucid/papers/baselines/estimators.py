@@ -47,7 +47,7 @@ def _fit(model: Any, described: np.ndarray, cohort: Cohort) -> Fitted:
 
 def standard_logistic(width: int) -> Any:
     """The penalty grows with the number of inputs, so that it suits one column and a network's thousands."""
-    return make_pipeline(StandardScaler(), LogisticRegression(C=min(1.0, 20 / width), max_iter=2000))
+    return make_pipeline(StandardScaler(), LogisticRegression(alpha=max(1.0, width / 20), max_iter=2000))
 
 
 def logistic(described: np.ndarray, cohort: Cohort, seed: int) -> Fitted:

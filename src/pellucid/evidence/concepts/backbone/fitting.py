@@ -40,6 +40,6 @@ def fit_finder(cells: np.ndarray, shares: np.ndarray) -> np.ndarray:
     centre = cells.mean(axis=0)
     spread = cells.std(axis=0) + np.float32(1e-3)
     emphasis = {False: 1, True: np.sqrt(1 / inside.mean() - 1)}
-    model = LogisticRegression(C=1 / (_FINDER_PENALTY * len(cells)), class_weight=emphasis, solver="newton-cholesky")
+    model = LogisticRegression(alpha=_FINDER_PENALTY * len(cells), class_weight=emphasis, solver="newton-cholesky")
     weights = model.fit((cells - centre) / spread, inside).coef_[0] / spread
     return np.append(weights, model.intercept_ - centre @ weights)
