@@ -55,8 +55,8 @@ def seeded(seed: int) -> Iterator[None]:
 
 @cache
 def fastest_precision(device: torch.device) -> torch.dtype:
-    """bfloat16 is a few times as fast on processors that have it, and many times as slow on the rest."""
-    if device.type != "cpu":
+    """bfloat16 is a few times as fast on most processors that have it, but torch does not use it on all of them."""
+    if device.type != "cpu" or not any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name):
         return torch.float32
 
     def seconds(kind: torch.dtype) -> float:
