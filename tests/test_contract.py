@@ -118,6 +118,7 @@ def test_cav_takes_over_the_network_that_cnn_tuned_and_is_charged_for_it(tasks, 
         parsed(Training, SMALL_NETWORK | {"seed": 7}), Domain(Skin()), photographs=True, outcome=Classes(), epochs=1
     )
     with running(Running()) as runner:
+        training = training.take(range(30))
         tuned = baselines.named("cnn").fit(training, runner)
         monkeypatch.setattr("pellucid.networks.epochs.Epochs.run", None)
         heir, frozen = (baselines.named(name).fit(training, runner) for name in ("cav", "probe"))

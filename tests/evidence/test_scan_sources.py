@@ -76,8 +76,8 @@ def test_one_slice_is_refused_by_a_model_of_volumes(nodule_model, tmp_path):
     assert "one slice" in nodule_model.predict(tmp_path / "scan.nii", mask=tmp_path / "mask.nii")[0].reason
 
 
-@pytest.mark.parametrize("method", [None, "contours"])
-def test_a_soft_tissue_window_is_flagged_by_a_model_of_lung_windows(tmp_path, method):
+@pytest.mark.parametrize("options", [{"resolution": 112}, {"evidence": "contours"}], ids=["default", "contours"])
+def test_a_soft_tissue_window_is_flagged_by_a_model_of_lung_windows(tmp_path, options):
     def export(seed, low, high):
         chest = make_chest(seed, ("normal", "ground glass")[seed % 2])
         pixels = np.clip((chest.voxels[6] - low) * 255.0 / (high - low), 0, 255).astype(np.uint8)
@@ -85,7 +85,7 @@ def test_a_soft_tissue_window_is_flagged_by_a_model_of_lung_windows(tmp_path, me
         return path
 
     rows = [[export(seed, -1350, 150), ("normal", "ill")[seed % 2]] for seed in range(30)]
-    model = pellucid.train(write_sheet(tmp_path / "labels.csv", [["path", "label"], *rows]), evidence=method)
+    model = pellucid.train(write_sheet(tmp_path / "labels.csv", [["path", "label"], *rows]), **options)
     same, other = (
         model.predict([export(seed, *window) for seed in range(40, 48)]) for window in ((-1350, 150), (-160, 240))
     )
