@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import torch
 from torch.nn import functional
+from torch.optim.swa_utils import update_bn
 
 from pellucid.core.cases import Case, Cohort
 from pellucid.core.errors import InputError
@@ -31,10 +32,14 @@ def fit_segmenter(segmenter: Segmenter, cohort: Cohort, runner: Runner, epochs: 
     batches = max(len(cohort) // _BATCH, min(len(cohort) // 2, _FEWEST_BATCHES))
     optimiser = torch.optim.AdamW(segmenter.parameters(), _RATE, weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, total_steps=epochs * batches + 1)
+
+    def batch(rows: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        return augmented(as_input(images[rows], device), torch.tensor(masks[rows]).to(device) / 255)
+
     with seeded(seed):
         for _ in runner.track(range(epochs), "Training the segmenter", epochs):
             for rows in np.array_split(torch.randperm(len(cohort)).numpy(), batches):
-                inputs, wanted = augmented(as_input(images[rows], device), torch.tensor(masks[rows]).to(device) / 255)
+                inputs, wanted = batch(rows)
                 with mixed_precision(device):
                     logits = segmenter(inputs).float()
                 found = logits.sigmoid()
@@ -44,6 +49,9 @@ def fit_segmenter(segmenter: Segmenter, cohort: Cohort, runner: Runner, epochs: 
                 loss.backward()
                 optimiser.step()
                 schedule.step()
+        # The running statistics lag behind the weights, which matters where there were few steps.
+        parts = np.array_split(torch.randperm(len(cohort)).numpy(), max(1, len(cohort) // _BATCH))
+        update_bn((batch(rows)[0] for rows in parts), segmenter)
     return Segmenter.from_state(segmenter.state())
 
 
